@@ -1,0 +1,1 @@
+"""The `osascreen` command: parse, call, show."""

@@ -1,0 +1,1 @@
+"""HTML, plots, spreadsheets and FHIR: tables and records in, files out."""

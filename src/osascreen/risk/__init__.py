@@ -1,0 +1,1 @@
+"""From named numbers to a probability, and from a probability to a decision."""

@@ -1,0 +1,98 @@
+"""The protocol that every source of evidence follows, and where each is imported from.
+
+A source only reads, fits and scores. Folds, cross-fitting, controls, fusion and the model file
+are written once, elsewhere, so a source cannot leak its training patients into a figure.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Protocol
+
+import pandas as pd
+
+from osascreen import extras
+from osascreen.arrays import Array, Bools, Floats, Ints
+from osascreen.errors import InputError
+
+Parameters = dict[str, Array]
+"""What one fit learned. It goes into the model file, so it holds no patient's data."""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Where a source may keep files, and what the user told it."""
+
+    folder: Path
+    """For caches and checkpoints. These are patient data, so it lies in the output folder."""
+    backbone: str | None = None
+    """A local folder that holds the image backbone, in place of the hub's copy."""
+    boxes: Path | None = None
+    """A table in the form of `crops.csv`, whose boxes override the ones we find."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a source read for each row of a cohort, without seeing any outcome."""
+
+    values: Array
+    """One entry per row along the first axis; arbitrary where the row is not usable."""
+    usable: Bools
+    problems: Mapping[int, str] = field(default_factory=dict)
+    """Plain words, by row position."""
+    twins: Sequence[tuple[int, int]] = ()
+    """Pairs of row positions that show the same picture."""
+    controls: Mapping[str, Array] = field(default_factory=dict)
+    """Stand-ins for `values` that should predict nothing, by label ("background alone")."""
+
+
+@dataclass(frozen=True)
+class Illustration:
+    """What a source looked at for one patient, and where it found its evidence, as JPEGs."""
+
+    crop: bytes
+    heat_map: bytes
+
+
+class Source(Protocol):
+    """Turns one kind of evidence into one number per patient."""
+
+    name: str
+    """As given to `--inputs`."""
+    label: str
+    """What reports call the evidence: "profile photo"."""
+    cheap: bool
+    """Whether a fit is quick enough to repeat in every fold of a nested cross-validation."""
+
+    def settings(self) -> dict[str, Any]:
+        """JSON from which `open_source` makes an equal source. The model card shows it."""
+
+    def read(self, patients: pd.DataFrame, *, controls: bool = False) -> Reading:
+        """Read each row's evidence. A bad file is a problem on its row, never an error."""
+
+    def fit(self, values: Array, outcome: Ints, groups: Ints, seed: int) -> Parameters:
+        """Learn from usable rows. Rows that share a group must share any inner fold."""
+
+    def score(self, members: Sequence[Parameters], values: Array) -> Floats:
+        """Return the mean logit that the fits in `members` give each entry of `values`."""
+
+    def illustrate(
+        self, members: Sequence[Parameters], patients: pd.DataFrame
+    ) -> dict[int, Illustration]:
+        """Show the evidence behind the score of each usable row, by row position."""
+
+
+_PACKAGES = {"profile": ("osascreen.profile", "images")}
+SOURCE_NAMES = tuple(_PACKAGES)
+
+
+def open_source(name: str, settings: Mapping[str, Any], workspace: Workspace) -> Source:
+    """Import the source called `name`. Empty `settings` give its defaults."""
+    if name not in _PACKAGES:
+        known = ", ".join(("clinical", *SOURCE_NAMES))
+        raise InputError(f'This release has no input called "{name}". It has: {known}.')
+    package, extra = _PACKAGES[name]
+    extras.require(extra)
+    source: Source = import_module(package).create(settings, workspace)
+    return source
