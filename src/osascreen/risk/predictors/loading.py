@@ -1,0 +1,18 @@
+"""From a model file's arrays back to a predictor."""
+
+from collections.abc import Callable, Mapping
+
+from osascreen.arrays import Array
+from osascreen.risk.predictors.linear import Linear
+from osascreen.risk.predictors.protocol import Predictor
+
+_READERS: dict[str, Callable[[Mapping[str, Array], int], Predictor]] = {
+    Linear.kind: Linear.from_arrays,
+}
+
+
+def load_predictor(kind: str, arrays: Mapping[str, Array], n_features: int) -> Predictor:
+    """Rebuild a predictor from its `kind` and `arrays()`. Raises ValueError if they disagree."""
+    if kind not in _READERS:
+        raise ValueError(f'"{kind}" is not a kind of model. The kinds are: {", ".join(_READERS)}.')
+    return _READERS[kind](arrays, n_features)
