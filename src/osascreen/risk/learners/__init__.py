@@ -1,5 +1,10 @@
-"""The four learners of Park et al. and their grid search."""
+"""The four learners of Park et al. and their grid search.
 
+Importing this package loads only NumPy. A learner's library is loaded when it is first tuned.
+"""
+
+from osascreen.risk.learners.grids import GRIDS, LABELS, LEARNERS
 from osascreen.risk.learners.logistic import fit_logistic
+from osascreen.risk.learners.tuning import Criterion, Tuned, tune
 
-__all__ = ["fit_logistic"]
+__all__ = ["GRIDS", "LABELS", "LEARNERS", "Criterion", "Tuned", "fit_logistic", "tune"]

@@ -1,16 +1,22 @@
 """L2-penalised logistic regression by Newton's method, many fits at a time."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import numpy as np
 
 from osascreen.arrays import Floats, Ints
+from osascreen.risk.learners.grids import LABELS, grid_points
+from osascreen.risk.learners.trials import Splits, Trial
 from osascreen.risk.predictors import Linear
+from osascreen.risk.predictors.blocks import blocks
 
 _MAX_STEPS = 100
 _MAX_HALVINGS = 40
 # The next step's expected gain in log-likelihood. Convergence is quadratic, so taking that last
 # step leaves an error far below this.
 _TOLERANCE = 1e-10
-# Keeps the Hessian invertible when every patient is predicted with certainty.
+# Keeps the Hessian invertible when columns repeat, or every patient is predicted with certainty.
 _RIDGE = 1e-10
 
 
@@ -22,6 +28,25 @@ def fit_logistic(x: Floats, y: Ints, c: float = 1.0) -> Linear:
     return Linear(solution[:-1], float(solution[-1]))
 
 
+def search(x: Floats, y: Ints, splits: Splits) -> Iterator[Trial]:
+    """Solve the folds of each grid point together, starting from the fit on all rows."""
+    design, folds, points = _with_intercept(x), np.arange(splits.n_folds), grid_points("logistic")
+    fits = [partial(fit_logistic, x, y, point["C"]) for point in points]
+    starts = [np.append(whole.coefficients, whole.intercept) for whole in (fit() for fit in fits)]
+
+    def without(left_out: slice) -> list[Floats]:
+        weights = (splits.fold != folds[left_out, None]).astype(np.float64)
+        return [
+            _newton(design, y, weights, point["C"], start)
+            for point, start in zip(points, starts, strict=True)
+        ]
+
+    solved = splits.each(without, blocks(len(folds), design.size), LABELS["logistic"])
+    for point, fit, solutions in zip(points, fits, np.concatenate(solved, axis=1), strict=True):
+        own = solutions[splits.fold]
+        yield Trial(point, (own * design).sum(axis=1), own @ design.mean(axis=0), fit)
+
+
 def _with_intercept(x: Floats) -> Floats:
     return np.column_stack([x, np.ones(len(x))])
 
@@ -29,7 +54,7 @@ def _with_intercept(x: Floats) -> Floats:
 def _newton(design: Floats, y: Ints, weights: Floats, c: float, start: Floats) -> Floats:
     """Solve one regression per row of `weights`, which says which patients each one sees."""
     penalty = np.append(np.full(design.shape[1] - 1, 1 / c), 0.0)
-    curvature = np.diag(penalty + _RIDGE)
+    curvature, diagonal = np.diag(penalty + _RIDGE), np.arange(len(penalty))
 
     def assess(solutions: Floats) -> tuple[Floats, Floats]:
         logits = solutions @ design.T
@@ -42,6 +67,7 @@ def _newton(design: Floats, y: Ints, weights: Floats, c: float, start: Floats) -
     for _ in range(_MAX_STEPS):
         gradient = (weights * (p - y)) @ design + solutions * penalty
         hessian = (design.T * (weights * p * (1 - p))[:, None]) @ design + curvature
+        hessian[:, diagonal, diagonal] *= 1 + _RIDGE
         step = np.linalg.solve(hessian, gradient[..., None])[..., 0]
         unfinished = (gradient * step).sum(axis=1) > _TOLERANCE
         if not unfinished.any():

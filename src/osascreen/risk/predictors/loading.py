@@ -3,11 +3,15 @@
 from collections.abc import Callable, Mapping
 
 from osascreen.arrays import Array
+from osascreen.risk.predictors.kernel import Kernel
 from osascreen.risk.predictors.linear import Linear
 from osascreen.risk.predictors.protocol import Predictor
+from osascreen.risk.predictors.trees import Trees
 
 _READERS: dict[str, Callable[[Mapping[str, Array], int], Predictor]] = {
     Linear.kind: Linear.from_arrays,
+    Kernel.kind: Kernel.from_arrays,
+    Trees.kind: Trees.from_arrays,
 }
 
 
