@@ -15,7 +15,7 @@ LABELS: Mapping[str, str] = {
 
 GRIDS: Mapping[str, Mapping[str, tuple[float, ...]]] = {
     "logistic": {"C": (0.01, 0.1, 1.0, 10.0)},
-    "svm": {"gamma": (0.01, 0.1), "C": (0.1, 1.0, 10.0)},
+    "svm": {"C": (0.1, 1.0, 10.0), "gamma": (0.01, 0.1)},
     "forest": {"max_depth": (3, 6), "n_estimators": (100, 200), "min_samples_leaf": (3,)},
     "xgboost": {
         "max_depth": (1, 3),

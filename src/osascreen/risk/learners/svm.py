@@ -35,7 +35,7 @@ def search(x: Floats, y: Ints, splits: Splits) -> Iterator[Trial]:
         levels = (solutions @ np.append(mean_kernel, 1))[:, of_row]
         for c, margins, level in zip(cs, held_out, levels, strict=True):
             fit = partial(_fit, centres, y[sample], gamma, c)
-            yield Trial({"gamma": gamma, "C": c}, margins, level, fit)
+            yield Trial({"C": c, "gamma": gamma}, margins, level, fit)
 
 
 def _sample(y: Ints, seed: int) -> Ints:

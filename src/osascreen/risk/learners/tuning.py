@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from osascreen.arrays import Floats, Ints
-from osascreen.risk.learners.grids import LEARNERS
+from osascreen.risk.learners.grids import LEARNERS, grid_points
 from osascreen.risk.learners.trials import Splits, Trial
 from osascreen.risk.predictors import Predictor
 
@@ -59,18 +59,20 @@ def tune(
     if any(len(np.unique(groups[y == outcome])) < 2 for outcome in (0, 1)):
         raise ValueError("Tuning needs at least two patients with the outcome and two without.")
     splits = Splits.of(y, groups, leave_one_out=leave_one_out, seed=seed)
-    scored = [(_CRITERIA[criterion](trial, y), trial) for trial in search_of(learner)(x, y, splits)]
+    scored = [(_CRITERIA[criterion](trial, y), trial) for trial in trials_of(learner, x, y, splits)]
     score, best = max(scored, key=lambda pair: pair[0])
     predictor = best.fit()
     margins = _levelled(best) + predictor.margin(x).mean()
     return Tuned(learner, best.parameters, score, margins, predictor)
 
 
-def search_of(learner: str) -> Search:
-    """The learner's search, imported on first use because its library takes seconds to load."""
+def trials_of(learner: str, x: Floats, y: Ints, splits: Splits) -> list[Trial]:
+    """Every grid point cross-validated, the simplest first."""
+    # Imported on first use, because a learner's library takes a second or more to load.
     with _IMPORTING:
         search: Search = import_module(f"{__package__}.{_MODULES[learner]}").search
-    return search
+    points = grid_points(learner)
+    return sorted(search(x, y, splits), key=lambda trial: points.index(trial.parameters))
 
 
 def _levelled(trial: Trial) -> Floats:
