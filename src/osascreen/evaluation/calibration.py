@@ -1,0 +1,95 @@
+"""Whether the probabilities can be read as they stand."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from osascreen.arrays import Bools, Floats, Ints
+from osascreen.evaluation.estimates import (
+    Estimate,
+    Proportion,
+    normal_estimate,
+    proportion,
+    unit_codes,
+)
+
+MOST_BINS = 10
+PATIENTS_PER_BIN = 20
+# A probability of exactly 0 or 1 has no logit.
+EDGE = 1e-6
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    """Patients with similar probabilities: their mean, and the share who were cases."""
+
+    predicted: float
+    observed: Proportion
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Ideally the slope is 1, and the intercept, fitted with the slope held at 1, is 0."""
+
+    predicted: float
+    observed: Proportion
+    intercept: Estimate
+    slope: Estimate
+    bins: tuple[CalibrationBin, ...]
+
+
+def check_calibration(case: Bools, probability: Floats, units: Ints) -> Calibration | None:
+    """Calibration on the rows that have a probability; `None` if none has."""
+    rows = ~np.isnan(probability)
+    if not rows.any():
+        return None
+    case, probability, units = case[rows], probability[rows], unit_codes(units, rows)
+    logits = logit(np.clip(probability, EDGE, 1 - EDGE))
+    ones = np.ones((len(case), 1))
+    intercept = slope = Estimate()
+    if case.any() and not case.all():
+        intercept = _last_coefficient(ones, logits, case, units)
+        # Where the classes do not overlap, the best slope is infinite.
+        if logits[case].min() < logits[~case].max() and logits[~case].min() < logits[case].max():
+            slope = _last_coefficient(np.c_[ones, logits], np.zeros(len(case)), case, units)
+    return Calibration(
+        predicted=float(probability.mean()),
+        observed=proportion(case, units),
+        intercept=intercept,
+        slope=slope,
+        bins=_bins(case, probability, units),
+    )
+
+
+def _bins(case: Bools, probability: Floats, units: Ints) -> tuple[CalibrationBin, ...]:
+    count = int(np.clip(len(case) // PATIENTS_PER_BIN, 2, MOST_BINS))
+    which = np.searchsorted(np.quantile(probability, np.arange(1, count) / count), probability)
+    return tuple(
+        CalibrationBin(float(probability[rows].mean()), proportion(case[rows], units[rows]))
+        for rows in (which == index for index in np.unique(which))
+    )
+
+
+def _last_coefficient(design: Floats, offset: Floats, case: Bools, units: Ints) -> Estimate:
+    """Fit a logistic regression by Newton's method, with a sandwich variance over units."""
+
+    def loss(coefficients: Floats) -> float:
+        linear = design @ coefficients + offset
+        return float(np.logaddexp(0, np.where(case, -linear, linear)).sum())
+
+    coefficients = np.zeros(design.shape[1])
+    for _ in range(100):
+        fitted = expit(design @ coefficients + offset)
+        inverse = np.linalg.pinv((design.T * (fitted * (1 - fitted))) @ design)
+        gradients = design.T * (case - fitted)
+        step = inverse @ gradients.sum(axis=1)
+        if np.abs(step).max() < 1e-8:
+            influence = np.bincount(units, inverse[-1] @ gradients)
+            return normal_estimate(float(coefficients[-1]), float((influence**2).sum()))
+        # A full step overshoots when the probabilities are far off.
+        ceiling = loss(coefficients) * (1 + 1e-12)
+        while loss(coefficients + step) > ceiling:
+            step /= 2
+        coefficients += step
+    return Estimate()

@@ -1,0 +1,174 @@
+"""The items of TRIPOD+AI (Collins et al., BMJ 2024) that a tool can fill, under our own labels."""
+
+from dataclasses import dataclass
+
+from osascreen.evaluation.assessment import Assessment
+from osascreen.evaluation.formats import counted, number, percent, with_interval
+from osascreen.evaluation.groupings import GROUPING_LABELS
+from osascreen.evaluation.study import Study
+
+
+@dataclass(frozen=True)
+class TripodItem:
+    """One item of the checklist, by its number there."""
+
+    item: str
+    topic: str
+    text: str
+
+
+def tripod(assessment: Assessment, study: Study) -> tuple[TripodItem, ...]:
+    """Fill the items that follow from the data and the method. The authors owe the rest."""
+    items = [*_methods(assessment, study), *_results(assessment, study)]
+    return tuple(TripodItem(*item) for item in items)
+
+
+def _methods(assessment: Assessment, study: Study) -> list[tuple[str, str, str]]:
+    flow = assessment.flow
+    groups = ", ".join(GROUPING_LABELS[name] for name in assessment.subgroups)
+    unknown = "; ".join(
+        f"{c.label}: {c.unknown:,}" for c in assessment.characteristics if c.unknown
+    )
+    return [
+        (
+            "7",
+            "Preparing the data",
+            f"Read from {study.data} and checked in the same way for every patient. Rows of one "
+            f"patient form one unit: {counted(flow.analysed, 'row')} were analysed as "
+            f"{counted(flow.units, 'unit')}.",
+        ),
+        (
+            "8a",
+            "Outcome",
+            f"{study.outcome}, as recorded in the data. The authors should add how and when it "
+            "was assessed" + (", and the hypopnea rule." if study.index else "."),
+        ),
+        ("9b", "Predictors", f"{', '.join(study.predictors) or 'None'}."),
+        (
+            "11",
+            "Missing data",
+            study.missing_data + (f" Unknown in analysed rows: {unknown}." if unknown else ""),
+        ),
+        ("12a", "Use of the data", study.validation),
+        ("12b", "Handling of predictors", "As in the model (item 12c) and item 11."),
+        ("12c", "Model and its building", study.model),
+        ("12d", "Differences between sites: method", _site_method(assessment)),
+        (
+            "12e",
+            "Measures of performance",
+            "AUROC, AUPRC, Brier score, calibration and net benefit of the probability; "
+            "sensitivity, specificity, accuracy, PPV, NPV, F1 and false-negative rate of the "
+            f"decision. Percentile intervals from {counted(assessment.resamples, 'resample')} of "
+            f"units (seed {assessment.seed}). Paired comparisons by DeLong's test for clustered "
+            "data and McNemar's exact test, not adjusted for their number.",
+        ),
+        ("12f", "Updating: method", study.updating or "The model was not updated."),
+        (
+            "12g",
+            "How predictions were made",
+            "By osascreen, from the model of item 12c, kept apart from training as in item 12a.",
+        ),
+        ("13", "Class imbalance", study.imbalance or "No correction was made."),
+        (
+            "14",
+            "Fairness",
+            f"Sensitivity, specificity and AUROC are reported by: {groups}. Thresholds are in "
+            "item 15."
+            if groups
+            else "The data hold nothing to form subgroups from.",
+        ),
+        (
+            "15",
+            "Output and thresholds",
+            f"A number from 0 to 1 (“{study.probability_label}”) and a decision to refer or to "
+            f"give lower priority. {study.thresholds}",
+        ),
+        (
+            "16",
+            "Training against evaluation data",
+            f"{study.validation} The authors should add any differences in setting, eligibility "
+            "and measurement.",
+        ),
+    ]
+
+
+def _site_method(assessment: Assessment) -> str:
+    if assessment.left_out_sites:
+        return "Each site was also scored by a model fitted on the other sites."
+    if len(assessment.subgroups.get("site", ())) > 1:
+        return "Performance was estimated within each site."
+    return "Not examined: the data do not name several sites."
+
+
+def _results(assessment: Assessment, study: Study) -> list[tuple[str, str, str]]:
+    flow, metrics = assessment.flow, assessment.metrics
+    left_out = "; ".join(f"{each.reason}: {each.rows:,}" for each in flow.exclusions) or "none"
+    compared = "".join(
+        f" {each.label}: {counted(each.patients, 'row')}, {counted(each.cases, 'case')}."
+        for each in assessment.comparisons.values()
+        if each.patients < flow.analysed
+    )
+    return [
+        (
+            "20a",
+            "Flow of patients",
+            f"Of {counted(flow.rows, 'row')}, {flow.analysed:,} were analysed. "
+            f"Left out: {left_out}.",
+        ),
+        ("20b", "Characteristics", "In the table of characteristics, overall and by outcome."),
+        (
+            "20c",
+            "Characteristics against the training data",
+            "The table describes the analysed patients. If the model was fitted on others, the "
+            "authors should set theirs beside it.",
+        ),
+        (
+            "21",
+            "Numbers in each analysis",
+            f"{counted(flow.analysed, 'row')} with {counted(flow.cases, 'case')} "
+            f"({percent(flow.prevalence)}); {flow.with_probability:,} had a probability.{compared}",
+        ),
+        (
+            "22",
+            "The full model",
+            "The parameters and thresholds are in the model's file, which osascreen applies to "
+            "new patients. The authors should say how others can get it.",
+        ),
+        (
+            "23a",
+            "Performance",
+            f"AUROC {with_interval(metrics.auroc)}; sensitivity "
+            f"{with_interval(metrics.sensitivity, as_percent=True)}; specificity "
+            f"{with_interval(metrics.specificity, as_percent=True)}. The tables give the rest.",
+        ),
+        ("23b", "Differences between sites: results", _site_results(assessment)),
+        ("24", "Updating: results", _updating_results(assessment, study)),
+        (
+            "27a",
+            "Poor or missing input in use",
+            "A patient of whom too little is known is marked as not screened, and never given "
+            f"lower priority. That applied to {counted(flow.not_screened.rows, 'patient')} with "
+            f"an outcome, including {counted(flow.not_screened.cases, 'case')}.",
+        ),
+    ]
+
+
+def _site_results(assessment: Assessment) -> str:
+    sites = assessment.left_out_sites or assessment.subgroups.get("site", ())
+    aurocs = [site.auroc.value for site in sites if site.auroc.value is not None]
+    if len(aurocs) < 2:
+        return "Fewer than two sites have an AUROC."
+    how = "each left out of training" if assessment.left_out_sites else "within each"
+    return f"AUROC from {number(min(aurocs))} to {number(max(aurocs))} over the sites, {how}."
+
+
+def _updating_results(assessment: Assessment, study: Study) -> str:
+    if not study.updating:
+        return "The model was not updated."
+    if assessment.calibration is None:
+        return "No analysed patient had a probability."
+    return (
+        f"After updating, the calibration slope is "
+        f"{with_interval(assessment.calibration.slope, digits=2)} and the intercept "
+        f"{with_interval(assessment.calibration.intercept, digits=2)}."
+    )

@@ -1,0 +1,145 @@
+"""The decision rule beside other ways to decide, each on the patients that both assessed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from osascreen.arrays import Floats
+from osascreen.evaluation.auroc import AurocTest, compare_aurocs
+from osascreen.evaluation.bootstrap import bootstrap_together
+from osascreen.evaluation.confusion import Confusion, PerHundred, confusion_matrix
+from osascreen.evaluation.curves import Curve, precision_recall_curve, roc_curve
+from osascreen.evaluation.densities import Density, score_density
+from osascreen.evaluation.discordance import McNemarTests, mcnemar_by_class
+from osascreen.evaluation.metrics import Metrics, Predictions
+from osascreen.evaluation.sample import Sample
+
+Role = Literal["everyone", "published", "model", "source", "control", "learner"]
+
+
+@dataclass(frozen=True)
+class Screener:
+    """Another way to decide, on the same rows.
+
+    `score` is higher where the outcome is more likely, and NaN where the patient was not assessed.
+    `referred` is 1, 0 or NaN, or `None` for a score with no decision of its own. The roles are a
+    `published` score, another `model`, one `source` of evidence alone, a `control` that should do
+    no better than chance, and another `learner`; `everyone` is added by `assess`.
+    """
+
+    name: str
+    label: str
+    score: Floats
+    referred: Floats | None
+    role: Role
+    is_probability: bool = False
+
+
+@dataclass(frozen=True)
+class Performance:
+    """One screener on one set of patients. It has no counts if it made no decisions."""
+
+    metrics: Metrics
+    confusion: Confusion | None
+    per_100: PerHundred | None
+
+
+@dataclass(frozen=True)
+class ScoreCurves:
+    """What there is to plot of a score."""
+
+    roc: Curve | None
+    precision_recall: Curve | None
+    density: Density | None
+
+
+@dataclass(frozen=True)
+class Comparison(Performance):
+    """A screener on the `patients` that it assessed, and `ours` on the same ones.
+
+    In both tests, "first" is ours and "second" is this screener.
+    """
+
+    label: str
+    role: Role
+    patients: int
+    cases: int
+    ours: Performance
+    auroc_test: AurocTest | None
+    mcnemar: McNemarTests | None
+    curves: ScoreCurves
+
+
+def refer_everyone(rows: int) -> Screener:
+    """The baseline that any screening has to beat."""
+    return Screener("refer_everyone", "Refer everyone", np.ones(rows), np.ones(rows), "everyone")
+
+
+def score_curves(outcome: Floats, score: Floats, is_probability: bool) -> ScoreCurves:
+    """Everything that is plotted of one score."""
+    return ScoreCurves(
+        roc_curve(outcome, score),
+        precision_recall_curve(outcome, score),
+        score_density(outcome, score, is_probability),
+    )
+
+
+def compare(
+    sample: Sample, screeners: Sequence[Screener], seed: int, resamples: int
+) -> tuple[Performance, dict[str, Comparison]]:
+    """Measure our rule on all rows, and beside each screener, all on the same resamples."""
+    pairs = [_paired(sample, screener) for screener in screeners]
+    ours = Predictions(sample.probability, sample.referred.astype(float), is_probability=True)
+    wanted = [ours, *(predictions for pair in pairs for predictions in pair)]
+    # Most screeners assess the same patients, on whom ours need be resampled only once.
+    distinct = {_identity(each): each for each in wanted}
+    metrics = bootstrap_together(sample.case, [*distinct.values()], sample.units, seed, resamples)
+    by_identity = dict(zip(distinct, metrics, strict=True))
+
+    def performance(predictions: Predictions) -> Performance:
+        confusion = confusion_matrix(sample.case, predictions.referred)
+        per_100 = confusion.per_hundred() if confusion else None
+        return Performance(by_identity[_identity(predictions)], confusion, per_100)
+
+    outcome, comparisons = sample.outcome, {}
+    for screener, (mine, theirs) in zip(screeners, pairs, strict=True):
+        assessed, own = ~np.isnan(theirs.score), performance(theirs)
+        test = compare_aurocs(outcome, mine.score, theirs.score, sample.units)
+        comparisons[screener.name] = Comparison(
+            metrics=own.metrics,
+            confusion=own.confusion,
+            per_100=own.per_100,
+            label=screener.label,
+            role=screener.role,
+            patients=int(assessed.sum()),
+            cases=int(sample.case[assessed].sum()),
+            ours=performance(mine),
+            auroc_test=test if test.patients else None,
+            mcnemar=mcnemar_by_class(outcome, mine.referred, theirs.referred, sample.units)
+            if own.confusion
+            else None,
+            curves=score_curves(outcome, theirs.score, theirs.is_probability),
+        )
+    return performance(ours), comparisons
+
+
+def _paired(sample: Sample, screener: Screener) -> tuple[Predictions, Predictions]:
+    """Our predictions and the screener's, both blank for the patients it did not assess."""
+    assessed = ~np.isnan(screener.score)
+    if screener.referred is None:
+        referred, decided = np.full(len(assessed), np.nan), assessed
+    else:
+        referred = np.where(assessed, screener.referred, np.nan)
+        decided = ~np.isnan(referred)
+    ours = Predictions(
+        np.where(assessed, sample.probability, np.nan),
+        np.where(decided, sample.referred, np.nan),
+        is_probability=True,
+    )
+    return ours, Predictions(screener.score, referred, screener.is_probability)
+
+
+def _identity(predictions: Predictions) -> tuple[bytes, bytes, bool]:
+    return predictions.score.tobytes(), predictions.referred.tobytes(), predictions.is_probability
