@@ -1,0 +1,88 @@
+"""One look for every plot, and the same bytes from the same figures."""
+
+import io
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+ImageFormat = Literal["svg", "png"]
+
+INK, MUTED, GRID = "#1c2733", "#5a6775", "#e6eaee"
+ACCENT, CASE, NON_CASE = "#17608a", "#b3401f", "#2c6e6a"
+# After the accent, Okabe and Ito's colours, which colour-blind readers can tell apart.
+SERIES = (ACCENT, "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#7a6a00", "#444444")
+LONGEST_LABEL = 48
+
+_STYLE = matplotlib.RcParams(
+    {
+        "axes.edgecolor": MUTED,
+        "axes.labelcolor": INK,
+        "axes.spines.right": False,
+        "axes.spines.top": False,
+        "axes.axisbelow": True,
+        "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
+        "font.size": 9,
+        "grid.color": GRID,
+        "legend.edgecolor": "none",
+        "legend.fontsize": 8.5,
+        "legend.framealpha": 0.85,
+        # Text stays text: the browser finds a font for any script, and `$` starts no formula.
+        "svg.fonttype": "none",
+        "text.parse_math": False,
+        # Without a salt, every SVG gets new random ids.
+        "svg.hashsalt": "osascreen",
+        "text.color": INK,
+        "xtick.color": MUTED,
+        "ytick.color": MUTED,
+    }
+)
+_drawing = threading.RLock()
+
+
+@contextmanager
+def canvas(width: float = 5.4, height: float = 4.0) -> Iterator[Figure]:
+    """Yield a figure, in inches, to be drawn and exported within the block.
+
+    Matplotlib takes the SVG settings from its global parameters only, so they are swapped in
+    under a lock, and the caller's own are put back afterwards.
+    """
+    with _drawing, matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_STYLE)
+        yield Figure(figsize=(width, height))
+
+
+def add_axes(
+    figure: Figure, left: float = 0.62, bottom: float = 0.5, right: float = 0.15, top: float = 0.12
+) -> Axes:
+    """Place axes by their margins in inches, since automatic layout draws everything twice."""
+    width, height = figure.get_size_inches()
+    return figure.add_axes(
+        (left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height)
+    )
+
+
+def plain(label: str) -> str:
+    """Fit a label on one line. A control character would make the SVG unreadable."""
+    text = "".join(each if each.isprintable() else " " for each in label)
+    return text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL - 1]}…"
+
+
+def export(figure: Figure, image_format: ImageFormat) -> bytes:
+    """Give the figure's file, without the date or any other metadata."""
+    file = io.BytesIO()
+    with warnings.catch_warnings():
+        if image_format == "svg":
+            # The font here only measures the text.
+            warnings.filterwarnings("ignore", message="Glyph .* missing from")
+            metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        else:
+            metadata = dict.fromkeys(["Software"])
+        figure.savefig(file, format=image_format, dpi=200, metadata=metadata)
+    return file.getvalue()
