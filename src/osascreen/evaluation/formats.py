@@ -18,15 +18,16 @@ def percent(value: float | None, digits: int = 1) -> str:
 
 
 def interval(estimate: Estimate, as_percent: bool = False, digits: int = 3) -> str:
-    """`0.841 to 0.902`, or `84.1 to 90.2` beside a percentage."""
+    """`0.841–0.902`, `84.1–90.2` beside a percentage, or `−0.036 to 0.043` below zero."""
     if estimate.low is None or estimate.high is None:
         return UNKNOWN
     scale, digits = (100, 1) if as_percent else (1, digits)
-    return f"{number(scale * estimate.low, digits)} to {number(scale * estimate.high, digits)}"
+    between = " to " if estimate.low < 0 else "–"
+    return between.join(number(scale * end, digits) for end in (estimate.low, estimate.high))
 
 
 def with_interval(estimate: Estimate, as_percent: bool = False, digits: int = 3) -> str:
-    """`0.873 (95% CI 0.841 to 0.902)`."""
+    """`0.873 (95% CI 0.841–0.902)`."""
     if estimate.value is None:
         return UNKNOWN
     value = percent(estimate.value) if as_percent else number(estimate.value, digits)

@@ -32,10 +32,7 @@ def groupings(sample: Sample) -> dict[str, Groups]:
             [25, 30, 35],
             ["Under 25", "25 to under 30", "30 to under 35", "35 or more"],
         ),
-        "whr": [
-            ("Under 0.85 (women) or 0.90 (men)", whr < limit),
-            ("From 0.85 (women) or 0.90 (men)", whr >= limit),
-        ],
+        "whr": [("Not raised", whr < limit), ("Raised", whr >= limit)],
         "site": named_groups(sample.patients["site"]),
         "machine": named_groups(sample.patients["machine"]),
     }

@@ -80,7 +80,7 @@ def _plots(assessment: Assessment, study: Study, explanation: Explanation | None
         for name, each in assessment.comparisons.items()
         if each.role == role and name in assessment.decision_curve.decisions
     }
-    densities = [(OURS, assessment.curves.density)] + [
+    densities = [(f"{OURS}: {study.probability_label}", assessment.curves.density)] + [
         (each.label, each.curves.density) for each in _having(assessment, "published", "source")
     ]
     calibration = assessment.calibration

@@ -37,8 +37,10 @@ def shap_summary_plot(explanation: Explanation, image_format: ImageFormat = "svg
         axes.axvline(0, color=MUTED, lw=0.8)
         axes.grid(axis="y")
         for shade, colour in enumerate((GREY, *LOW_TO_HIGH), start=-1):
-            dots = shades == shade
-            axes.plot(contributions[dots], heights[dots], "o", color=colour, ms=2.8, mew=0)
+            dots, layer = shades == shade, 3 if colour == GREY else 2
+            axes.plot(
+                contributions[dots], heights[dots], "o", c=colour, ms=2.8, mew=0, zorder=layer
+            )
         axes.set_xlabel("Contribution, in logits")
         key = {"Low value, or no": BLUE, "High, or yes": RED}
         if (shades < 0).any():

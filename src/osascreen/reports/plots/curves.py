@@ -23,6 +23,8 @@ from osascreen.reports.plots.canvas import (
     plain,
 )
 
+Corner = Literal["lower left", "lower right", "upper right"]
+
 FIFTHS = (0, 0.2, 0.4, 0.6, 0.8, 1)
 
 
@@ -52,8 +54,7 @@ def precision_recall_plot(
     with canvas() as figure:
         axes = _unit_square(figure, "Sensitivity (recall)", "PPV (precision)")
         _reference(axes, (0, 1), (prevalence, prevalence))
-        corner: Literal["lower left", "upper right"]
-        corner = "lower left" if prevalence > 0.15 else "upper right"
+        corner: Corner = "lower left" if prevalence > 0.15 else "upper right"
         _legend(axes, _draw(axes, traces, "steps-pre"), corner)
         return export(figure, image_format)
 
@@ -76,11 +77,12 @@ def calibration_plot(
 def decision_curve_plot(
     curve: DecisionCurve, labels: Mapping[str, str], image_format: ImageFormat = "svg"
 ) -> bytes:
-    """Net benefit of the probability and of the labelled decisions, over referring nobody."""
+    """Net benefit of the labelled decisions, and of the probability behind the first of them."""
     series = [(label, curve.decisions[name]) for name, label in labels.items()]
     highest = max(0.05, *(max(values) for _, values in series), *(curve.probability or ()))
     with canvas() as figure:
-        axes = add_axes(figure)
+        # These curves can cross any corner, so the legend goes above them.
+        axes = add_axes(figure, top=0.2 + 0.18 * (len(series) // 2 + 1))
         axes.set(xlim=(0, 1), ylim=(-0.1 * highest, 1.05 * highest), xticks=FIFTHS)
         axes.set(xlabel="Risk at which a sleep study is worth it", ylabel="Net benefit")
         axes.grid()
@@ -88,9 +90,9 @@ def decision_curve_plot(
         traces = [Trace(label, Curve(curve.thresholds, values)) for label, values in series]
         lines = _draw(axes, traces, "default")
         if curve.probability:
-            label = "Refer when the model reaches that risk"
-            lines += axes.plot(curve.thresholds, curve.probability, ":", color=ACCENT, label=label)
-        _legend(axes, lines, "lower left" if highest > 0.4 else "upper right")
+            label = "Its estimate, cut at that risk"
+            lines[1:1] = axes.plot(curve.thresholds, curve.probability, ":", c=ACCENT, label=label)
+        _legend(figure, lines, "upper right", columns=2)
         return export(figure, image_format)
 
 
@@ -125,7 +127,5 @@ def _draw(axes: Axes, traces: Sequence[Trace], drawstyle: str) -> list[Line2D]:
     return lines
 
 
-def _legend(
-    axes: Axes, lines: list[Line2D], corner: Literal["lower left", "lower right", "upper right"]
-) -> None:
-    axes.legend(lines, [str(line.get_label()) for line in lines], loc=corner)
+def _legend(within: Axes | Figure, lines: list[Line2D], corner: Corner, columns: int = 1) -> None:
+    within.legend(lines, [str(line.get_label()) for line in lines], loc=corner, ncols=columns)

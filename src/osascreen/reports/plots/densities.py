@@ -6,6 +6,8 @@ from matplotlib.ticker import MaxNLocator
 from osascreen.evaluation.densities import Density
 from osascreen.reports.plots.canvas import CASE, NON_CASE, ImageFormat, add_axes, canvas, export
 
+STEPS = (1, 2, 5, 10)
+
 
 def density_plot(density: Density, label: str, image_format: ImageFormat = "svg") -> bytes:
     """Two smooth densities, or paired bars for a score in points."""
@@ -27,7 +29,9 @@ def density_plot(density: Density, label: str, image_format: ImageFormat = "svg"
                 axes.plot(x, values, color=colour, lw=1.3)
         axes.set(xlabel=label, ylabel="Share of the class" if density.discrete else "Density")
         axes.set_ylim(bottom=0)
-        axes.xaxis.set_major_locator(MaxNLocator(9 if density.discrete else 5, integer=True))
-        axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(
+            MaxNLocator(9, integer=True) if density.discrete else MaxNLocator(6, steps=STEPS)
+        )
+        axes.yaxis.set_major_locator(MaxNLocator(4, steps=STEPS))
         axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=2, borderaxespad=0)
         return export(figure, image_format)
