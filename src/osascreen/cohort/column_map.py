@@ -1,0 +1,116 @@
+"""The `--columns` map: what the user states about columns that cannot be recognised."""
+
+import json
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from dataclasses import field as default
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from osascreen.cohort.fields import FIELDS
+from osascreen.cohort.vocabulary import fold, fold_value, unit_of
+from osascreen.errors import InputError
+
+FORMAT = 1
+IGNORE = "ignore"
+DATE_ORDERS = ("dmy", "mdy")
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What is stated about one column. Codes and missing marks are folded."""
+
+    field: str | None = None
+    unit: str | None = None
+    codes: Mapping[str, str] = default(default_factory=dict)
+    missing: frozenset[str] = frozenset()
+    date_order: str | None = None
+
+
+@dataclass(frozen=True)
+class ColumnMap:
+    """Rules by header, or by "file/header" where two tables need different ones."""
+
+    rules: Mapping[str, Rule] = default(default_factory=dict)
+    missing: frozenset[str] = frozenset()
+    """Marks that mean unknown in every column."""
+    path: Path | None = None
+
+    def key_for(self, table: str, header: str) -> str | None:
+        for wanted in (f"{table}/{header}", header):
+            alike = [key for key in self.rules if fold(key) == fold(wanted)]
+            if alike:
+                return wanted if wanted in alike else alike[0]
+        return None
+
+    def rule_for(self, table: str, header: str) -> Rule:
+        key = self.key_for(table, header)
+        return Rule() if key is None else self.rules[key]
+
+
+def quote(text: str) -> str:
+    """Write text as a TOML string."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def section(key: str) -> str:
+    return f"[columns.{quote(key)}]"
+
+
+def codes_line(codes: Mapping[str, str]) -> str:
+    return "codes = { " + ", ".join(f"{quote(c)} = {quote(v)}" for c, v in codes.items()) + " }"
+
+
+def load_column_map(path: Path) -> ColumnMap:
+    """Read and check a map."""
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read the column map {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise InputError(f"The column map {path} is not TOML saved as UTF-8: {error}.") from error
+    if document.get("format", FORMAT) != FORMAT:
+        raise InputError(
+            f"The column map {path} has format {document['format']}, and this release reads "
+            f"format {FORMAT}. Upgrade osascreen."
+        )
+    _check_keys(document, {"format": int, "missing": list, "columns": dict}, str(path))
+    columns = document.get("columns", {})
+    rules = {key: _rule(entry, f"{path}, {section(key)}") for key, entry in columns.items()}
+    return ColumnMap(rules, _marks(document), path)
+
+
+def _marks(entry: Mapping[str, Any]) -> frozenset[str]:
+    return frozenset(fold_value(str(mark)) for mark in entry.get("missing", ()))
+
+
+def _rule(entry: Any, place: str) -> Rule:
+    types = {"field": str, "unit": str, "codes": dict, "missing": list, "date_order": str}
+    _check_keys(entry, types, place)
+    name, unit, order = entry.get("field"), entry.get("unit"), entry.get("date_order")
+    if name is not None and name not in (*FIELDS, IGNORE):
+        close = get_close_matches(name.lower(), FIELDS, n=1, cutoff=0.5)
+        hint = f'Did you mean "{close[0]}"?' if close else f"The fields: {', '.join(FIELDS)}."
+        raise InputError(f'{place}: there is no field "{name}". {hint}')
+    if unit is not None and unit_of(unit) is None:
+        raise InputError(f'{place}: "{unit}" is not a unit. Use m, cm, mm, in, kg or lb.')
+    if order not in (None, *DATE_ORDERS):
+        raise InputError(f'{place}: date_order must be "dmy" or "mdy".')
+    codes = {fold_value(code): str(value) for code, value in entry.get("codes", {}).items()}
+    return Rule(name, unit and unit_of(unit), codes, _marks(entry), order)
+
+
+def _check_keys(entry: Any, types: Mapping[str, type], place: str) -> None:
+    if not isinstance(entry, dict):
+        raise InputError(f'{place}: expected a section with lines such as field = "age".')
+    shapes = {str: '"text in quotes"', list: '["a", "list"]', dict: '{ "a" = "b" }', int: "1"}
+    for key, value in entry.items():
+        if key not in types:
+            raise InputError(
+                f'{place}: "{key}" is not a setting here. Expected: {", ".join(types)}. '
+                f"A column's settings go under a line such as {section('Gender')}."
+            )
+        if not isinstance(value, types[key]):
+            raise InputError(f"{place}: write it as {key} = {shapes[types[key]]}.")

@@ -1,0 +1,88 @@
+"""Reading one column as a field."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from dataclasses import field as default
+
+import numpy as np
+import pandas as pd
+
+from osascreen.cohort.column_map import Rule
+from osascreen.cohort.fields import Field
+from osascreen.cohort.values.answers import parse_choices, parse_flags, parse_sex
+from osascreen.cohort.values.dates import parse_dates
+from osascreen.cohort.values.numbers import parse_numbers, plain_numbers
+from osascreen.cohort.values.parsed import Cells, Doubt, Parsed
+from osascreen.cohort.vocabulary import fold_value, meanings
+from osascreen.errors import InputError
+
+_PARSERS: dict[str, Callable[[Cells], Parsed]] = {
+    "number": parse_numbers,
+    "flag": parse_flags,
+    "sex": parse_sex,
+    "choice": parse_choices,
+    "date": parse_dates,
+}
+_LONGEST_QUOTE = 40
+
+
+@dataclass(frozen=True)
+class Column:
+    """How one column was understood."""
+
+    name: str
+    field: Field | None = None
+    rule: Rule = default(default_factory=Rule)
+    values: pd.Series = default(default_factory=pd.Series)
+    faults: pd.Series = default(default_factory=pd.Series)
+    """A sentence for each row whose cell could not be used."""
+    how: str = ""
+    doubt: Doubt | None = None
+
+
+def read_column(cells: pd.Series, target: Field, rule: Rule) -> Column:
+    name = str(cells.name)
+    if rule.unit and rule.unit not in target.units:
+        raise InputError(f'Column "{name}": {target.label} cannot be in {rule.unit}.')
+    if target.name == "id":
+        return Column(name, target, rule, cells.where(cells != ""))
+    codes, distinct = pd.factorize(cells)
+    given = pd.Series(distinct, dtype="str")
+    text = _apply_rule(given, rule, target)
+    if target.kind in ("text", "path"):
+        values = text.where(text != "").take(codes).set_axis(cells.index)
+        return Column(name, target, rule, values)
+
+    counts = np.bincount(codes, minlength=len(text))
+    parsed = _PARSERS[target.kind](Cells(text, counts, name, target, rule))
+    sentences = np.full(len(text), "", dtype=object)
+    spelled = given.to_numpy() if parsed.faults else sentences
+    for i, fault in parsed.faults.items():
+        sentences[i] = f"{_quoted(spelled[i])} {fault}."
+    faulty = (sentences != "")[codes]
+    faults = pd.Series(sentences[codes[faulty]], cells.index[faulty], dtype="str")
+    values = pd.Series(parsed.values[codes], cells.index)
+    return Column(name, target, rule, values, faults, parsed.how, parsed.doubt)
+
+
+def _apply_rule(given: pd.Series, rule: Rule, target: Field) -> pd.Series:
+    """Replace codes, and empty the cells that only say "unknown"."""
+    candidates = given
+    if not (rule.codes or rule.missing):
+        # Only a word can say "unknown", and most cells of a measure are numbers.
+        candidates = given[np.isnan(plain_numbers(given))] if target.kind != "path" else given
+        candidates = candidates[candidates.str.len() < 20]
+    replaced = {}
+    for i, text in candidates.to_dict().items():
+        word = fold_value(text)
+        text = rule.codes.get(word, text)
+        unknown = word in rule.missing or meanings("values").get(fold_value(text)) == "unknown"
+        replaced[i] = "" if unknown else text
+    return pd.Series(replaced, dtype="str").reindex(given.index).fillna(given)
+
+
+def _quoted(cell: str) -> str:
+    if cell.lstrip("-−").replace(".", "").replace(",", "").isdigit() and len(cell) < 20:
+        return cell
+    flat = "".join(letter if letter.isprintable() else " " for letter in cell[:_LONGEST_QUOTE])
+    return f'"{flat}..."' if len(cell) > _LONGEST_QUOTE else f'"{flat}"'

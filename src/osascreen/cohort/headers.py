@@ -1,0 +1,94 @@
+"""Recognising what a header says: its field, and any unit or codes that it states."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from osascreen.cohort.fields import FIELDS
+from osascreen.cohort.vocabulary import fold, fold_value, header_fields, meanings, unit_of
+
+_LONGEST_HEADER = 200
+_BRACKETS = re.compile(r"[(\[【]([^)\]】]*)[)\]】]")
+_CODE_FIRST = re.compile(r"(\w+)\s*[=:]\s*(\w+)")
+_RANGE = re.compile(r"\s*(0\s*(-|–|to)|/)\s*\d+\s*")
+
+
+@dataclass(frozen=True)
+class Recognised:
+    """The fields that a header can mean, and what else it states."""
+
+    fields: tuple[str, ...]
+    loose: bool = False
+    unit: str | None = None
+    codes: Mapping[str, str] = field(default_factory=dict)
+
+
+@lru_cache(maxsize=4096)
+def recognise(header: str) -> Recognised | None:
+    """Read "Neck (in)", "peso_kg" or "Sex (1 = male, 2 = female)"; None if unfamiliar."""
+    if not header or len(header) > _LONGEST_HEADER:
+        return None
+    header = unicodedata.normalize("NFKC", header)
+    found = _name_and_unit(fold(header))
+    if found:
+        return found
+    found = _name_and_unit(fold(_BRACKETS.sub(" ", header)))
+    if found is None:
+        return None
+    unit, codes = found.unit, {}
+    for remark in _BRACKETS.findall(header):
+        if _takes(found.fields, unit_of(remark)):
+            unit = unit_of(remark)
+        elif legend := _legend(remark):
+            codes = legend
+        elif not _changes_nothing(remark, found.fields):
+            return None
+    return Recognised(found.fields, found.loose, unit, codes)
+
+
+def _name_and_unit(word: str) -> Recognised | None:
+    for loose in (False, True):
+        if word in header_fields(loose=loose):
+            fields = header_fields(loose=loose)[word]
+            unit = FIELDS[fields[0]].unit
+            states_unit = bool(unit) and word == fold(fields[0]) and fields[0].endswith(f"_{unit}")
+            return Recognised(fields, loose, unit if states_unit else None)
+    for cut in range(1, len(word)):
+        fields = header_fields().get(word[:cut], ())
+        if fields and _takes(fields, unit_of(word[cut:])):
+            return Recognised(fields, unit=unit_of(word[cut:]))
+        if fields and word[cut:] in ("yn", "yesno") and FIELDS[fields[0]].kind == "flag":
+            return Recognised(fields)
+    return None
+
+
+def _takes(fields: tuple[str, ...], unit: str | None) -> bool:
+    return any(unit in FIELDS[name].units for name in fields)
+
+
+def _legend(remark: str) -> dict[str, str]:
+    codes = {}
+    for pair in _CODE_FIRST.findall(remark):
+        code, word = sorted(pair, key=lambda part: (not part.isdigit(), len(part)))
+        if code.isdigit() or fold(word) in meanings("values"):
+            codes[fold_value(code)] = word
+    if len(codes) == 1 and "1" in codes:
+        opposite = {"male": "female", "female": "male", "yes": "no", "no": "yes"}
+        if other := opposite.get(meanings("values").get(fold(codes["1"]), "")):
+            codes |= {"0": other, "2": other}
+    return codes
+
+
+def _changes_nothing(remark: str, fields: tuple[str, ...]) -> bool:
+    """Whether a bracket only lists the answers, gives the range or translates the header."""
+    if FIELDS[fields[0]].kind == "date":
+        return bool(re.fullmatch(r"[dmyajt]{4,8}", fold(remark)))
+    words = [fold(word) for word in re.split(r"[/,]| or ", remark)]
+    return (
+        bool(_RANGE.fullmatch(remark))
+        or (len(words) > 1 and all(w in meanings("values") or w in ("m", "2") for w in words))
+        or fold(remark) in ("total", "score", "points")
+        or not set(fields).isdisjoint(header_fields().get(fold(remark), ()))
+    )

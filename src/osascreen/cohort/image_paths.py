@@ -1,0 +1,58 @@
+"""Finding each patient's image file, from a typed path or from a folder."""
+
+import unicodedata
+from collections import defaultdict
+from pathlib import Path
+
+import pandas as pd
+
+from osascreen.cohort.problems import flag
+from osascreen.errors import InputError
+
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif")
+
+
+def resolve_paths(typed: pd.Series, table: Path | None) -> pd.Series:
+    """Make paths absolute, taking them from the table's folder. No file is opened."""
+    folder = (table.parent if table else Path()).absolute()
+    paths = typed.str.strip("\"' ").str.replace("\\", "/", regex=False)
+    paths = paths.str.replace(r"^~/", Path.home().as_posix() + "/", regex=True)
+    return paths.where(paths.str.match(r"/|[A-Za-z]:/"), folder.as_posix() + "/" + paths)
+
+
+def as_on_disk(path: str) -> str:
+    """Match a path's letter case and accents to the files, as Windows and macOS would."""
+    wanted = Path(path)
+    try:
+        if wanted.exists() or wanted.parent == wanted:
+            return path
+        folder = Path(as_on_disk(str(wanted.parent)))
+        alike = [file for file in folder.iterdir() if _key(file.name) == _key(wanted.name)]
+    except (OSError, ValueError):
+        return path
+    return str(alike[0]) if len(alike) == 1 else path
+
+
+def match_folder(ids: pd.Series, folder: Path, label: str) -> tuple[pd.Series, pd.Series]:
+    """Return the file in `folder` that is named after each id, and the problems."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder.")
+    if ids.isna().all():
+        raise InputError(f"Files in {folder} are matched by patient id, but the table has no ids.")
+    files = defaultdict(list)
+    for file in sorted(folder.absolute().rglob("*")):
+        if file.suffix.lower() in IMAGE_SUFFIXES:
+            files[_key(file.stem)].append(str(file))
+    keys = ids.map(_key, na_action="ignore")
+    found = keys.map({key: len(paths) for key, paths in files.items()}).fillna(0)
+    if not found.any():
+        raise InputError(
+            f"No image in {folder} is named after a patient's id, as {ids.dropna().iloc[0]}.jpg is."
+        )
+    paths = keys.map({key: paths[0] for key, paths in files.items()}).where(found == 1)
+    message = f"Several files in {folder.name} carry this id, so no {label} was taken."
+    return paths.astype("str"), flag(found > 1, message)
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().casefold()

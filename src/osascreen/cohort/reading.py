@@ -1,0 +1,119 @@
+"""Reading one or more tables into a Cohort."""
+
+import os
+from collections.abc import Mapping, Sequence
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from osascreen.cohort.cohort import Cohort, field_column, typed
+from osascreen.cohort.column_map import ColumnMap, load_column_map
+from osascreen.cohort.derive import derive, visit_dates
+from osascreen.cohort.fields import FIELDS
+from osascreen.cohort.image_paths import match_folder
+from osascreen.cohort.join import id_keys, join
+from osascreen.cohort.problems import flag, gather
+from osascreen.cohort.questions import doubts_message
+from osascreen.cohort.sheet import read_sheet
+from osascreen.cohort.table import Table, understand
+from osascreen.errors import InputError
+from osascreen.outputs import PathLike
+
+TableLike = PathLike | pd.DataFrame
+CohortLike = Cohort | TableLike | Sequence[TableLike]
+
+
+def read_cohort(
+    *tables: TableLike | Sequence[TableLike],
+    columns: PathLike | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    as_of: date | None = None,
+    front_photos: PathLike | None = None,
+    profile_photos: PathLike | None = None,
+    cephalograms: PathLike | None = None,
+) -> Cohort:
+    """Read CSV, TSV, xlsx, xls or ods files, or DataFrames, joined on id.
+
+    `columns` is a column map. `as_of` is the day on which waiting times, and ages without a
+    visit date, are taken (today by default). The last three are folders of images named by id.
+
+    An impossible value becomes unknown and a problem on its row. A column that could be read
+    two ways raises `InputError`, with the lines of the column map that settle it.
+    """
+    given = [one for table in tables for one in _listed(table)]
+    column_map = load_column_map(Path(columns)) if columns else ColumnMap()
+    folders = {
+        "front_photo": front_photos,
+        "profile_photo": profile_photos,
+        "cephalogram": cephalograms,
+    }
+    return assemble(
+        read_tables(given, column_map, encoding, sheet),
+        column_map,
+        as_of=as_of,
+        folders={field: Path(folder) for field, folder in folders.items() if folder},
+    )
+
+
+def as_cohort(patients: CohortLike) -> Cohort:
+    return patients if isinstance(patients, Cohort) else read_cohort(patients)
+
+
+def read_tables(
+    tables: Sequence[TableLike], column_map: ColumnMap, encoding: str | None, sheet: str | None
+) -> list[Table]:
+    """Understand each table's columns, leaving doubts on them instead of stopping."""
+    if not tables:
+        raise InputError("Give at least one table.")
+    read = []
+    for number, table in enumerate(tables, 1):
+        source = table if isinstance(table, pd.DataFrame) else Path(table)
+        name = source.name if isinstance(source, Path) else f"table {number}"
+        read.append(understand(read_sheet(source, name, column_map, encoding, sheet), column_map))
+    return read
+
+
+def assemble(
+    tables: Sequence[Table],
+    column_map: ColumnMap,
+    *,
+    as_of: date | None,
+    folders: Mapping[str, Path],
+) -> Cohort:
+    """Join understood tables and derive what follows from them."""
+    if message := doubts_message(tables):
+        raise InputError(message)
+    joined = join(tables)
+    day = as_of or date.today()
+    values, problems = derive(joined.values, day)
+    ids = field_column(values, "id")
+    repeated = id_keys(ids).duplicated(keep=False) & ids.notna()
+    problems.append(flag(repeated, "This id is on more than one row."))
+    for field, folder in folders.items():
+        paths, unclear = match_folder(id_keys(ids), folder, FIELDS[field].label)
+        values[field] = field_column(values, field).fillna(paths)
+        problems.append(unclear)
+
+    used = {column_map.key_for(t.sheet.name, c.name) for t in tables for c in t.columns}
+    notes = [f'The map\'s "{key}" is in no table.' for key in column_map.rules if key not in used]
+    derived_age = field_column(joined.values, "age").isna() & field_column(values, "age").notna()
+    undated = bool((derived_age & visit_dates(values).isna()).any())
+    if undated:
+        notes.append(f"Where there is no visit or referral date, age is taken on {day}.")
+    files = (column_map.path, *(table.sheet.path for table in tables))
+    return Cohort(
+        table=typed(values),
+        others=joined.others,
+        messages=gather([*joined.problems, *problems]),
+        notes=notes,
+        names=[table.sheet.name for table in tables],
+        inputs=[path.absolute() for path in files if path],
+        as_of=day,
+        ages_assume_today=undated and as_of is None,
+    )
+
+
+def _listed(table: TableLike | Sequence[TableLike]) -> Sequence[TableLike]:
+    return [table] if isinstance(table, str | os.PathLike | pd.DataFrame) else table

@@ -1,0 +1,141 @@
+"""Finding the table in a grid: its header, any row of units, and its patients."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from osascreen.cohort.column_map import ColumnMap, section
+from osascreen.cohort.grid import HEADER_WITHIN, Grid, HeaderScore, as_text, read_grid
+from osascreen.cohort.headers import recognise
+from osascreen.cohort.vocabulary import fold, meanings, unit_of
+from osascreen.errors import InputError
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One table as text."""
+
+    name: str
+    path: Path | None
+    form: str
+    cells: pd.DataFrame
+    """Indexed by spreadsheet row; columns carry distinct names."""
+    headers: Sequence[str]
+    """What each column's header says, with the unit from a row of units in brackets."""
+    unreadable: pd.Series
+    """By spreadsheet row, why its cells cannot be taken as a patient's values."""
+
+
+def read_sheet(
+    table: Path | pd.DataFrame,
+    name: str,
+    columns: ColumnMap,
+    encoding: str | None,
+    sheet: str | None,
+) -> Sheet:
+    """Read a file or a DataFrame. A DataFrame's first row is row 2, as it would be in a file."""
+    score = partial(_familiar, columns, name)
+    if isinstance(table, Path):
+        return _locate(name, table, read_grid(table, score, encoding, sheet), score)
+    named = [level for level in table.index.names if level and level not in table.columns]
+    frame = table.reset_index(level=named) if named else table
+    header = pd.DataFrame([[str(label).strip() for label in frame.columns]], dtype="str")
+    cells = pd.concat([header, as_text(frame)])
+    cells.index = pd.RangeIndex(1, len(cells) + 1)
+    return _locate(name, None, Grid(cells, "DataFrame"), score)
+
+
+def _familiar(columns: ColumnMap, name: str, row: Sequence[str]) -> int:
+    cells = {cell.strip() for cell in row} - {""}
+    # A patient's own cells can spell a header ("Male"), so those do not count.
+    return sum(
+        columns.key_for(name, cell) is not None
+        or (recognise(cell) is not None and fold(cell) not in meanings("values"))
+        for cell in cells
+    )
+
+
+def _locate(name: str, path: Path | None, grid: Grid, score: HeaderScore) -> Sheet:
+    top = grid.cells.head(HEADER_WITHIN + 2).to_numpy().tolist()
+    scores = [score(row) for row in top[:HEADER_WITHIN]]
+    if not any(scores):
+        raise InputError(_no_header(name, top))
+    at = last = int(np.argmax(scores))
+    names = headers = list(top[at])
+    if at and scores[at - 1]:
+        # Headers merged over two rows leave the lower cell empty.
+        names = headers = [cell or above for cell, above in zip(names, top[at - 1], strict=True)]
+    below = top[at + 1] if at + 1 < len(top) else []
+    if _is_units_row(below):
+        last += 1
+        units = [cell.strip("()[]") for cell in below]
+        headers = [f"{h} ({u})" if unit_of(u) else h for h, u in zip(names, units, strict=True)]
+    elif score(below) >= 2 and not any(cell[:1].isdigit() for cell in below):
+        last += 1
+        names = headers = [cell or above for cell, above in zip(below, names, strict=True)]
+
+    body = grid.cells.iloc[last + 1 :]
+    filled = (body != "").to_numpy()
+    rows = np.flatnonzero(filled.any(axis=1))
+    if not len(rows):
+        raise InputError(f"{name} has a header on row {at + 1} but no patients under it.")
+    unreadable = _totals(body.iloc[rows[-3:]])
+    if grid.lengths is not None:
+        shifted = body.index[
+            np.flatnonzero(filled[:, grid.lengths[at : last + 1].max() :].any(axis=1))
+        ]
+        message = (
+            "This row has more cells than the header, so its values may be shifted and were not "
+            "used. Put quotation marks around any value that holds the separator."
+        )
+        unreadable = pd.Series(message, shifted, dtype="str").combine_first(unreadable)
+    used = [i for i, header in enumerate(names) if header or filled[:, i].any()]
+    cells = body.take(rows).take(used, axis=1).set_axis(_distinct(names, used), axis="columns")
+    form = grid.form if path is None else f"{grid.form}, header on row {at + 1}"
+    return Sheet(name, path, form, cells, [headers[i] for i in used], unreadable)
+
+
+def _is_units_row(row: Sequence[str]) -> bool:
+    """Single letters do not prove it: "M" and "Y" are also answers."""
+    cells = [cell for cell in row if cell]
+    units = [cell for cell in cells if unit_of(cell) and len(fold(cell)) > 1]
+    return 2 * len(units) >= len(cells) > 0 and not any(cell[0].isdigit() for cell in cells)
+
+
+def _totals(body: pd.DataFrame) -> pd.Series:
+    last = body.tail(3)
+    labels = [next(cell for cell in row if cell) for row in last.to_numpy()]
+    rows = last.index[[meanings("values").get(fold(label)) == "total" for label in labels]]
+    return pd.Series("This is a row of totals, not a patient.", rows, dtype="str")
+
+
+def _distinct(names: Sequence[str], used: Sequence[int]) -> list[str]:
+    seen: Counter[str] = Counter()
+    distinct = []
+    for position in used:
+        name = names[position] or f"Column {position + 1}"
+        while seen[name]:
+            seen[name] += 1
+            name = f"{name} #{seen[name]}"
+        seen[name] += 1
+        distinct.append(name)
+    return distinct
+
+
+def _no_header(name: str, top: Sequence[Sequence[str]]) -> str:
+    widest = max(([cell for cell in row if cell] for row in top), key=len, default=[])
+    if not widest:
+        return f"{name} is empty."
+    shown = [cell[:30] if cell.isprintable() else "?" for cell in widest[:8]]
+    return (
+        f"{name} has no familiar header (such as Age, Sex, BMI or Neck) in its first "
+        f"{HEADER_WITHIN} rows; its widest row starts: {', '.join(shown)}. If that looks garbled, "
+        "name the encoding with --encoding, or save it as CSV or xlsx. Otherwise rename the "
+        "headers, or state each one in a map.toml and pass --columns map.toml:\n\n"
+        f'{section(shown[0])}\nfield = "id"'
+    )

@@ -1,0 +1,130 @@
+"""Deciding which column of a sheet holds which field."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from osascreen.cohort.column_map import IGNORE, ColumnMap
+from osascreen.cohort.columns import Column, read_column
+from osascreen.cohort.fields import FIELDS, IMPERIAL
+from osascreen.cohort.headers import Recognised, recognise
+from osascreen.cohort.sheet import Sheet
+from osascreen.cohort.values.numbers import is_usual, unit_doubt
+from osascreen.cohort.values.parsed import Doubt
+
+
+@dataclass(frozen=True)
+class Table:
+    """A sheet, and how each of its columns was understood."""
+
+    sheet: Sheet
+    columns: Sequence[Column]
+
+    @property
+    def fields(self) -> dict[str, Column]:
+        return {column.field.name: column for column in self.columns if column.field}
+
+    @property
+    def unused(self) -> list[str]:
+        return [column.name for column in self.columns if column.field is None]
+
+
+def understand(sheet: Sheet, column_map: ColumnMap) -> Table:
+    """Read every column that is recognised or mapped. What is unclear is left as a doubt."""
+    claims = {}
+    for name, header in zip(sheet.cells.columns, sheet.headers, strict=True):
+        stated = column_map.rule_for(sheet.name, name).field
+        found = recognise(header)
+        if stated is not None:
+            keep = found if found and stated in found.fields else Recognised(())
+            found = None if stated == IGNORE else replace(keep, fields=(stated,), loose=False)
+        if found:
+            claims[name] = found
+    firm = {c.fields[0] for c in claims.values() if len(c.fields) == 1 and not c.loose}
+
+    columns = []
+    for name in sheet.cells.columns:
+        claim = claims.get(name)
+        if claim is None or (claim.loose and claim.fields[0] in firm):
+            columns.append(Column(name))
+        else:
+            columns.append(_read(sheet, name, claim, column_map, firm))
+    columns = _doubt_bare_weight(_drop_loose_misfits(columns, claims), sheet)
+    return Table(sheet, _doubt_rivals(columns))
+
+
+def _read(
+    sheet: Sheet, name: str, claim: Recognised, column_map: ColumnMap, firm: set[str]
+) -> Column:
+    rule = column_map.rule_for(sheet.name, name)
+    rule = replace(
+        rule,
+        unit=rule.unit or claim.unit,
+        codes=rule.codes or claim.codes,
+        missing=rule.missing | column_map.missing,
+    )
+    cells: pd.Series = sheet.cells[name]
+    if claim.fields != ("id",):
+        cells = cells.mask(cells.index.isin(sheet.unreadable.index), "")
+    open_fields = [field for field in claim.fields if field not in firm] or claim.fields[:1]
+    readings = [read_column(cells, FIELDS[field], rule) for field in open_fields]
+    if len(readings) == 1:
+        return readings[0]
+    usual = [c for c in readings if c.field and is_usual(c.values.to_numpy(), c.field)]
+    if len(usual) == 1:
+        return usual[0]
+    options = {f"if it is the {FIELDS[f].label}": [f'field = "{f}"'] for f in open_fields}
+    return replace(readings[0], doubt=Doubt("can mean more than one thing", options))
+
+
+def _drop_loose_misfits(columns: list[Column], claims: dict[str, Recognised]) -> list[Column]:
+    """A vague header such as "Date" or "Pressure" counts only where it is needed and it fits."""
+    fields = {column.field.name for column in columns if column.field}
+
+    def fits(column: Column) -> bool:
+        if column.field is None or not claims[column.name].loose:
+            return True
+        if column.field.name == "visit_date" and "birth_date" not in fields:
+            return False
+        return column.doubt is not None or column.values.count() >= len(column.faults)
+
+    return [column if fits(column) else Column(column.name) for column in columns]
+
+
+def _doubt_bare_weight(columns: list[Column], sheet: Sheet) -> list[Column]:
+    """Beside inches, a weight that names no unit is as likely to be in pounds."""
+    lengths = [c for c in columns if c.field and "in" in c.field.units]
+    if not any(c.how in IMPERIAL or c.doubt for c in lengths):
+        return columns
+    weight = FIELDS["weight_kg"]
+    doubt = unit_doubt("names no unit, in a table that measures in inches", weight)
+
+    def is_bare(column: Column) -> bool:
+        return bool(sheet.cells[column.name].str.fullmatch(r"[\d.,]+").any())
+
+    return [
+        replace(c, doubt=c.doubt or doubt)
+        if c.field is weight and not c.rule.unit and c.how == "kg" and is_bare(c)
+        else c
+        for c in columns
+    ]
+
+
+def _doubt_rivals(columns: list[Column]) -> list[Column]:
+    rivals = defaultdict(list)
+    for column in columns:
+        if column.field:
+            rivals[column.field.name].append(column.name)
+
+    def doubted(column: Column) -> Column:
+        if column.field is None or len(rivals[column.field.name]) == 1:
+            return column
+        others = " and ".join(f'"{n}"' for n in rivals[column.field.name] if n != column.name)
+        cause = f"gives the {column.field.label}, and so does {others}; only one can be used"
+        return replace(
+            column, doubt=Doubt(cause, {"to leave this one out": [f'field = "{IGNORE}"']})
+        )
+
+    return [doubted(column) for column in columns]

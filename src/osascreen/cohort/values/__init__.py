@@ -1,0 +1,1 @@
+"""Reading a column's cells. Each parser sees a column's distinct values, never its rows."""

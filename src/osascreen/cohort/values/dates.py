@@ -1,0 +1,81 @@
+"""Dates, in the spellings that clinics use."""
+
+import re
+import unicodedata
+from datetime import date, timedelta
+
+import numpy as np
+
+from osascreen.cohort.values.parsed import Cells, Doubt, Parsed
+from osascreen.cohort.vocabulary import fold, meanings
+
+_TIME = r"[T ]\s*\d{1,2}:\d\d.*$"
+_EXCEL_DAY_ZERO = date(1899, 12, 30)
+_FILLERS = ("de", "del", "of", "st", "nd", "rd", "th", "er", "年", "月", "日", "년", "월", "일")
+_ORDER_WORDS = {"dmy": "day first", "mdy": "month first"}
+
+
+def parse_dates(cells: Cells) -> Parsed:
+    days = cells.text.str.replace(_TIME, "", regex=True)
+    readings = {text: _readings(text, cells.field.name == "birth_date") for text in days.unique()}
+    stated = re.search(r"(dd|tt|jj)\W?mm|(mm\W?dd)", cells.header.lower())
+    order = cells.rule.date_order or (stated and ("dmy" if stated[1] else "mdy"))
+    if not order:
+        proven = {next(iter(found)) for found in readings.values() if len(found) == 1} - {""}
+        order = proven.pop() if len(proven) == 1 else None
+
+    chosen, unclear = {}, []
+    for text, found in readings.items():
+        possible = {day for how, day in found.items() if not order or how in ("", order)}
+        if len(possible) == 1:
+            chosen[text] = np.datetime64(possible.pop(), "s")
+        elif possible:
+            unclear.append(text)
+    values = np.array([chosen.get(text, "NaT") for text in days], dtype="datetime64[s]")
+    is_unclear = days.isin(unclear).to_numpy()
+    faults = {
+        int(i): "can be read day first or month first" if is_unclear[i] else "is not a date"
+        for i in np.flatnonzero(np.isnat(values) & (days != ""))
+    }
+    doubt = None
+    if cells.are_many(is_unclear):
+        options = {
+            f"if it is {words}": [f'date_order = "{o}"'] for o, words in _ORDER_WORDS.items()
+        }
+        doubt = Doubt(f"has dates such as {unclear[0]}, which can be read two ways", options)
+    return Parsed(values, faults, _ORDER_WORDS.get(order or "", ""), doubt)
+
+
+def _readings(text: str, is_birth: bool) -> dict[str, date]:
+    """Return the dates that `text` can mean, by the order each assumes ("" if it needs none)."""
+    text = unicodedata.normalize("NFKC", text)
+    if re.fullmatch(r"[0-9]{5}(\.[0-9]+)?", text):
+        return {"": _EXCEL_DAY_ZERO + timedelta(days=int(text[:5]))}
+    parts = [p for p in re.findall(r"[0-9]+|[^\W\d]+", text) if p.lower() not in _FILLERS]
+    if len(parts) == 1 and len(parts[0]) == 8:
+        parts = [parts[0][:4], parts[0][4:6], parts[0][6:]]
+    numbers = [p if p.isascii() and p.isdigit() else meanings("months").get(fold(p)) for p in parts]
+    if len(parts) != 3 or None in numbers or max(map(len, parts)) > 10:
+        return {}
+    a, b, c = map(str, numbers)
+    if len(a) == 4 or re.search("[年년]", text):
+        orders = {"": (a, b, c)}
+    elif not parts[0].isdigit():
+        orders = {"": (c, a, b)}
+    elif not parts[1].isdigit() or "." in text:
+        orders = {"": (c, b, a)}
+    else:
+        orders = {"dmy": (c, b, a), "mdy": (c, a, b)}
+    found = {order: _date(*ymd, is_birth) for order, ymd in orders.items()}
+    return {order: day for order, day in found.items() if day}
+
+
+def _date(year: str, month: str, day: str, is_birth: bool) -> date | None:
+    full = int(year)
+    if len(year) == 2:
+        latest = date.today().year + (0 if is_birth else 10)
+        full += 2000 if 2000 + full <= latest else 1900
+    try:
+        return date(full, int(month), int(day)) if 1900 < full < 2200 else None
+    except (ValueError, OverflowError):
+        return None
