@@ -58,5 +58,6 @@ def typed(values: pd.DataFrame) -> pd.DataFrame:
         {n: "boolean" for n in table if n != "row" and FIELDS[str(n)].kind == "flag"}
     )
     if "sex" in table:
-        table["sex"] = table["sex"].map({1: "male", 0: "female"}).astype("str")
+        words = pd.Series(["female", "male", None], dtype="str")
+        table["sex"] = words.take(table["sex"].fillna(2).to_numpy(int)).set_axis(table.index)
     return table

@@ -15,7 +15,7 @@ from osascreen.errors import InputError
 
 FORMAT = 1
 IGNORE = "ignore"
-DATE_ORDERS = ("dmy", "mdy")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def _rule(entry: Any, place: str) -> Rule:
     if unit is not None and unit_of(unit) is None:
         raise InputError(f'{place}: "{unit}" is not a unit. Use m, cm, mm, in, kg or lb.')
     if order not in (None, *DATE_ORDERS):
-        raise InputError(f'{place}: date_order must be "dmy" or "mdy".')
+        raise InputError(f'{place}: date_order must be "dmy", "mdy" or "ymd".')
     codes = {fold_value(code): str(value) for code, value in entry.get("codes", {}).items()}
     return Rule(name, unit and unit_of(unit), codes, _marks(entry), order)
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from osascreen.cohort.column_map import Rule
 from osascreen.cohort.fields import Field
+from osascreen.cohort.ids import as_meant
 from osascreen.cohort.values.answers import parse_choices, parse_flags, parse_sex
 from osascreen.cohort.values.dates import parse_dates
 from osascreen.cohort.values.numbers import parse_numbers, plain_numbers
@@ -23,6 +24,7 @@ _PARSERS: dict[str, Callable[[Cells], Parsed]] = {
     "choice": parse_choices,
     "date": parse_dates,
 }
+_ANSWERS = {"sex": ("male", "female"), "flag": ("yes", "no")}
 _LONGEST_QUOTE = 40
 
 
@@ -38,6 +40,8 @@ class Column:
     """A sentence for each row whose cell could not be used."""
     how: str = ""
     doubt: Doubt | None = None
+    note: str = ""
+    """Why a recognised column was left unused, as the end of a sentence that begins with it."""
 
 
 def read_column(cells: pd.Series, target: Field, rule: Rule) -> Column:
@@ -45,7 +49,7 @@ def read_column(cells: pd.Series, target: Field, rule: Rule) -> Column:
     if rule.unit and rule.unit not in target.units:
         raise InputError(f'Column "{name}": {target.label} cannot be in {rule.unit}.')
     if target.name == "id":
-        return Column(name, target, rule, cells.where(cells != ""))
+        return Column(name, target, rule, as_meant(cells))
     codes, distinct = pd.factorize(cells)
     given = pd.Series(distinct, dtype="str")
     text = _apply_rule(given, rule, target)
@@ -55,6 +59,8 @@ def read_column(cells: pd.Series, target: Field, rule: Rule) -> Column:
 
     counts = np.bincount(codes, minlength=len(text))
     parsed = _PARSERS[target.kind](Cells(text, counts, name, target, rule))
+    if parsed.note:
+        return Column(name, note=parsed.note)
     sentences = np.full(len(text), "", dtype=object)
     spelled = given.to_numpy() if parsed.faults else sentences
     for i, fault in parsed.faults.items():
@@ -63,6 +69,20 @@ def read_column(cells: pd.Series, target: Field, rule: Rule) -> Column:
     faults = pd.Series(sentences[codes[faulty]], cells.index[faulty], dtype="str")
     values = pd.Series(parsed.values[codes], cells.index)
     return Column(name, target, rule, values, faults, parsed.how, parsed.doubt)
+
+
+def check_codes(name: str, target: Field, rule: Rule) -> None:
+    """Refuse a misspelt answer in the map, which would leave a whole column unknown."""
+    if target.kind not in _ANSWERS:
+        return
+    first, second = _ANSWERS[target.kind]
+    for code, word in rule.codes.items():
+        meaning = "male" if fold_value(word) == "m" else meanings("values").get(fold_value(word))
+        if word and meaning not in (first, second, "unknown"):
+            raise InputError(
+                f'Column "{name}": the map reads {code} as "{word}". '
+                f'Use "{first}", "{second}" or "unknown".'
+            )
 
 
 def _apply_rule(given: pd.Series, rule: Rule, target: Field) -> pd.Series:

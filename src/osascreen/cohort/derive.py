@@ -8,6 +8,7 @@ from osascreen.cohort.fields import FIELDS
 from osascreen.cohort.problems import flag
 
 _BMI_TOLERANCE = 0.1
+_AGE_TOLERANCE = 2
 
 
 def derive(values: pd.DataFrame, as_of: date) -> tuple[pd.DataFrame, list[pd.Series]]:
@@ -31,7 +32,10 @@ def derive(values: pd.DataFrame, as_of: date) -> tuple[pd.DataFrame, list[pd.Ser
     if "birth_date" in values:
         born, seen = values["birth_date"].dt, visit_dates(values).fillna(pd.Timestamp(as_of)).dt
         early = 100 * seen.month + seen.day < 100 * born.month + born.day
-        fill("age", seen.year - born.year - early, "The dates")
+        age = seen.year - born.year - early
+        fill("age", age, "The dates")
+        differs = visit_dates(values).notna() & ((age - values["age"]).abs() > _AGE_TOLERANCE)
+        problems.append(flag(differs, "The dates do not give the stated age, which was used."))
     if "height_cm" in values and "weight_kg" in values:
         bmi = values["weight_kg"] / (values["height_cm"] / 100) ** 2
         fill("bmi", bmi, "Height and weight")

@@ -12,6 +12,7 @@ from osascreen.cohort.vocabulary import fold, fold_value, header_fields, meaning
 _LONGEST_HEADER = 200
 _BRACKETS = re.compile(r"[(\[【]([^)\]】]*)[)\]】]")
 _CODE_FIRST = re.compile(r"(\w+)\s*[=:]\s*(\w+)")
+_CHECK_BOX = re.compile(r".*___(.+)|.*\(choice=(.+)\)")
 _RANGE = re.compile(r"\s*(0\s*(-|–|to)|/)\s*\d+\s*")
 
 
@@ -31,6 +32,8 @@ def recognise(header: str) -> Recognised | None:
     if not header or len(header) > _LONGEST_HEADER:
         return None
     header = unicodedata.normalize("NFKC", header)
+    if box := _CHECK_BOX.fullmatch(header):
+        return _check_box(box[1] or box[2])
     found = _name_and_unit(fold(header))
     if found:
         return found
@@ -46,6 +49,21 @@ def recognise(header: str) -> Recognised | None:
         elif not _changes_nothing(remark, found.fields):
             return None
     return Recognised(found.fields, found.loose, unit, codes)
+
+
+def resembles(header: str) -> str | None:
+    """The field that an unfamiliar header such as "Weight (g)" or "snoring___1" starts with."""
+    start = re.split(r"[(\[【（,:]|___", header)[0]
+    fields = header_fields().get(fold(start), ())
+    return fields[0] if fields else None
+
+
+def _check_box(choice: str) -> Recognised | None:
+    """REDCap exports a box that nobody looked at as 0, so an empty box is not a no."""
+    fields = header_fields().get(fold(choice), ())
+    if not fields or FIELDS[fields[0]].kind != "flag":
+        return None
+    return Recognised(fields, loose=True, codes={"1": "yes", "0": "unknown"})
 
 
 def _name_and_unit(word: str) -> Recognised | None:

@@ -2,6 +2,9 @@
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +13,7 @@ from osascreen.cohort.problems import flag
 from osascreen.errors import InputError
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif")
+_DEEPEST = 100
 
 
 def resolve_paths(typed: pd.Series, table: Path | None) -> pd.Series:
@@ -17,20 +21,31 @@ def resolve_paths(typed: pd.Series, table: Path | None) -> pd.Series:
     folder = (table.parent if table else Path()).absolute()
     paths = typed.str.strip("\"' ").str.replace("\\", "/", regex=False)
     paths = paths.str.replace(r"^~/", Path.home().as_posix() + "/", regex=True)
-    return paths.where(paths.str.match(r"/|[A-Za-z]:/"), folder.as_posix() + "/" + paths)
+    paths = paths.where(paths.str.match(r"/|[A-Za-z]:/"), folder.as_posix() + "/" + paths)
+    return paths.map(as_on_disk(paths.dropna().unique().tolist())).astype("str")
 
 
-def as_on_disk(path: str) -> str:
-    """Match a path's letter case and accents to the files, as Windows and macOS would."""
-    wanted = Path(path)
-    try:
-        if wanted.exists() or wanted.parent == wanted:
+def as_on_disk(paths: Iterable[str]) -> dict[str, str]:
+    """Match each path's letter case and accents to the files, as Windows and macOS would."""
+
+    @cache
+    def listing(folder: str) -> dict[str, list[str]]:
+        names = defaultdict(list)
+        with suppress(OSError, ValueError):
+            for file in Path(folder or "/").iterdir():
+                names[_key(file.name)].append(file.name)
+        return names
+
+    @cache
+    def match(path: str) -> str:
+        parent, slash, name = path.rpartition("/")
+        if not slash or path.count("/") > _DEEPEST:
             return path
-        folder = Path(as_on_disk(str(wanted.parent)))
-        alike = [file for file in folder.iterdir() if _key(file.name) == _key(wanted.name)]
-    except (OSError, ValueError):
-        return path
-    return str(alike[0]) if len(alike) == 1 else path
+        folder = match(parent)
+        alike = listing(folder).get(_key(name), [])
+        return f"{folder}/{alike[0] if len(alike) == 1 else name}"
+
+    return {path: match(path) for path in paths}
 
 
 def match_folder(ids: pd.Series, folder: Path, label: str) -> tuple[pd.Series, pd.Series]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from osascreen.cohort.fields import FIELDS
+from osascreen.cohort.ids import id_keys
 from osascreen.cohort.image_paths import resolve_paths
 from osascreen.cohort.problems import flag
 from osascreen.cohort.table import Table
@@ -20,11 +21,6 @@ class Joined:
     values: pd.DataFrame
     others: pd.DataFrame
     problems: list[pd.Series]
-
-
-def id_keys(ids: pd.Series) -> pd.Series:
-    """The form in which ids are compared: 7.0 is how some exports write 7, but 007 is not."""
-    return ids.str.normalize("NFC").str.replace(r"^(\d+)\.0$", r"\1", regex=True)
 
 
 def join(tables: Sequence[Table]) -> Joined:

@@ -36,7 +36,7 @@ def draft_column_map(tables: Sequence[Table], given: ColumnMap) -> str:
         '#   unit = "in"            m, cm, mm, in, kg or lb',
         '#   codes = { "1" = "male", "2" = "female" }',
         '#   missing = ["-1", "999"]',
-        '#   date_order = "dmy"     or "mdy"',
+        '#   date_order = "dmy"     or "mdy" or "ymd"',
         f"format = {FORMAT}",
         f"missing = {_list(given.missing)}  # marks that mean unknown in every column",
     ]

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -11,9 +12,11 @@ from osascreen.cohort.cohort import Cohort, field_column, typed
 from osascreen.cohort.column_map import ColumnMap, load_column_map
 from osascreen.cohort.derive import derive, visit_dates
 from osascreen.cohort.fields import FIELDS
+from osascreen.cohort.ids import id_keys, id_problems, lookalike_note
 from osascreen.cohort.image_paths import match_folder
-from osascreen.cohort.join import id_keys, join
-from osascreen.cohort.problems import flag, gather
+from osascreen.cohort.join import join
+from osascreen.cohort.notes import table_notes
+from osascreen.cohort.problems import gather
 from osascreen.cohort.questions import doubts_message
 from osascreen.cohort.sheet import read_sheet
 from osascreen.cohort.table import Table, understand
@@ -83,21 +86,21 @@ def assemble(
     folders: Mapping[str, Path],
 ) -> Cohort:
     """Join understood tables and derive what follows from them."""
+    notes = table_notes(tables, column_map)
     if message := doubts_message(tables):
-        raise InputError(message)
+        raise InputError("\n\n".join([*notes, message]))
     joined = join(tables)
     day = as_of or date.today()
     values, problems = derive(joined.values, day)
     ids = field_column(values, "id")
-    repeated = id_keys(ids).duplicated(keep=False) & ids.notna()
-    problems.append(flag(repeated, "This id is on more than one row."))
+    problems += id_problems(ids)
     for field, folder in folders.items():
         paths, unclear = match_folder(id_keys(ids), folder, FIELDS[field].label)
         values[field] = field_column(values, field).fillna(paths)
         problems.append(unclear)
 
-    used = {column_map.key_for(t.sheet.name, c.name) for t in tables for c in t.columns}
-    notes = [f'The map\'s "{key}" is in no table.' for key in column_map.rules if key not in used]
+    if len(tables) > 1:
+        notes += lookalike_note(ids)
     derived_age = field_column(joined.values, "age").isna() & field_column(values, "age").notna()
     undated = bool((derived_age & visit_dates(values).isna()).any())
     if undated:
@@ -116,4 +119,8 @@ def assemble(
 
 
 def _listed(table: TableLike | Sequence[TableLike]) -> Sequence[TableLike]:
-    return [table] if isinstance(table, str | os.PathLike | pd.DataFrame) else table
+    tables: Sequence[Any] = table if isinstance(table, list | tuple) else [table]
+    for one in tables:
+        if not isinstance(one, str | os.PathLike | pd.DataFrame):
+            raise InputError(f"A table is a path or a DataFrame, not {type(one).__name__}.")
+    return tables

@@ -9,11 +9,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from osascreen.arrays import Bools
 from osascreen.cohort.column_map import ColumnMap, section
-from osascreen.cohort.grid import HEADER_WITHIN, Grid, HeaderScore, as_text, read_grid
+from osascreen.cohort.delimited import read_delimited
+from osascreen.cohort.grid import HEADER_WITHIN, Grid, HeaderScore, as_text
 from osascreen.cohort.headers import recognise
+from osascreen.cohort.redcap import fold_repeats
 from osascreen.cohort.vocabulary import fold, meanings, unit_of
+from osascreen.cohort.workbook import is_workbook, read_workbook
 from osascreen.errors import InputError
+
+MAX_BYTES = 500_000_000
+SHIFTED = (
+    "This row has more cells than the header, so its values may be shifted and were not used. "
+    "Put quotation marks around any value that holds the separator."
+)
+_TOTALS_WITHIN = 10
 
 
 @dataclass(frozen=True)
@@ -29,6 +40,9 @@ class Sheet:
     """What each column's header says, with the unit from a row of units in brackets."""
     unreadable: pd.Series
     """By spreadsheet row, why its cells cannot be taken as a patient's values."""
+    overlong: Sequence[int] = ()
+    """Rows that end in more empty cells than the header and most other rows do."""
+    guessed_encoding: str | None = None
 
 
 def read_sheet(
@@ -41,13 +55,27 @@ def read_sheet(
     """Read a file or a DataFrame. A DataFrame's first row is row 2, as it would be in a file."""
     score = partial(_familiar, columns, name)
     if isinstance(table, Path):
-        return _locate(name, table, read_grid(table, score, encoding, sheet), score)
+        return _locate(name, table, _read_file(table, score, encoding, sheet), score)
     named = [level for level in table.index.names if level and level not in table.columns]
     frame = table.reset_index(level=named) if named else table
     header = pd.DataFrame([[str(label).strip() for label in frame.columns]], dtype="str")
     cells = pd.concat([header, as_text(frame)])
     cells.index = pd.RangeIndex(1, len(cells) + 1)
     return _locate(name, None, Grid(cells, "DataFrame"), score)
+
+
+def _read_file(path: Path, score: HeaderScore, encoding: str | None, sheet: str | None) -> Grid:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB. Split it.")
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    if not content:
+        raise InputError(f"{path} is empty. Export the table again.")
+    if is_workbook(path, content):
+        return read_workbook(path, content, score, sheet)
+    return read_delimited(path, content, score, encoding)
 
 
 def _familiar(columns: ColumnMap, name: str, row: Sequence[str]) -> int:
@@ -81,23 +109,32 @@ def _locate(name: str, path: Path | None, grid: Grid, score: HeaderScore) -> She
 
     body = grid.cells.iloc[last + 1 :]
     filled = (body != "").to_numpy()
-    rows = np.flatnonzero(filled.any(axis=1))
+    rows = np.flatnonzero(filled.any(axis=1) & ~_repeats_header(body, top[at]))
     if not len(rows):
         raise InputError(f"{name} has a header on row {at + 1} but no patients under it.")
-    unreadable = _totals(body.iloc[rows[-3:]])
-    if grid.lengths is not None:
-        shifted = body.index[
-            np.flatnonzero(filled[:, grid.lengths[at : last + 1].max() :].any(axis=1))
-        ]
-        message = (
-            "This row has more cells than the header, so its values may be shifted and were not "
-            "used. Put quotation marks around any value that holds the separator."
-        )
-        unreadable = pd.Series(message, shifted, dtype="str").combine_first(unreadable)
+    body, filled = body if len(rows) == len(body) else body.take(rows), filled[rows]
     used = [i for i, header in enumerate(names) if header or filled[:, i].any()]
-    cells = body.take(rows).take(used, axis=1).set_axis(_distinct(names, used), axis="columns")
+    cells = body.take(used, axis=1).set_axis(_distinct(names, used), axis="columns")
+    cells, repeats = fold_repeats(cells)
+    unreadable = _totals(body.tail(_TOTALS_WITHIN)).combine_first(repeats)
+    overlong = []
+    if grid.lengths is not None:
+        width, lengths = grid.lengths[at : last + 1].max(), grid.lengths[body.index - 1]
+        shifted = body.index[np.flatnonzero(filled[:, width:].any(axis=1))]
+        unreadable = pd.Series(SHIFTED, shifted, dtype="str").combine_first(unreadable)
+        overlong = body.index[lengths > max(width, np.bincount(lengths).argmax())].tolist()
     form = grid.form if path is None else f"{grid.form}, header on row {at + 1}"
-    return Sheet(name, path, form, cells, [headers[i] for i in used], unreadable)
+    headers = [headers[i] for i in used]
+    return Sheet(name, path, form, cells, headers, unreadable, overlong, grid.guessed_encoding)
+
+
+def _repeats_header(body: pd.DataFrame, header: Sequence[str]) -> Bools:
+    """Exports made for printing put the header on every page."""
+    same = np.ones(len(body), dtype=bool)
+    for number, cell in enumerate(header):
+        if same.any():
+            same &= (body.iloc[:, number] == cell).to_numpy()
+    return same
 
 
 def _is_units_row(row: Sequence[str]) -> bool:
@@ -107,10 +144,14 @@ def _is_units_row(row: Sequence[str]) -> bool:
     return 2 * len(units) >= len(cells) > 0 and not any(cell[0].isdigit() for cell in cells)
 
 
-def _totals(body: pd.DataFrame) -> pd.Series:
-    last = body.tail(3)
-    labels = [next(cell for cell in row if cell) for row in last.to_numpy()]
-    rows = last.index[[meanings("values").get(fold(label)) == "total" for label in labels]]
+def _totals(last: pd.DataFrame) -> pd.Series:
+    def is_total(row: Sequence[str]) -> bool:
+        # Min and Soma are also names, but a patient's row holds other words too.
+        label, *rest = (cell for cell in row if cell)
+        figures = not any(cell[0].isalpha() for cell in rest)
+        return figures and meanings("values").get(fold(label)) == "total"
+
+    rows = last.index[[is_total(row) for row in last.to_numpy().tolist()]]
     return pd.Series("This is a row of totals, not a patient.", rows, dtype="str")
 
 

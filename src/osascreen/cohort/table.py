@@ -6,13 +6,17 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from osascreen.cohort.column_map import IGNORE, ColumnMap
-from osascreen.cohort.columns import Column, read_column
+from osascreen.cohort.column_map import IGNORE, ColumnMap, section
+from osascreen.cohort.columns import Column, check_codes, read_column
 from osascreen.cohort.fields import FIELDS, IMPERIAL
 from osascreen.cohort.headers import Recognised, recognise
-from osascreen.cohort.sheet import Sheet
-from osascreen.cohort.values.numbers import is_usual, unit_doubt
+from osascreen.cohort.sheet import SHIFTED, Sheet
+from osascreen.cohort.values.numbers import is_usual, plain_numbers, unit_doubt
 from osascreen.cohort.values.parsed import Doubt
+from osascreen.errors import InputError
+
+# A form that is headed by all eight letters.
+_STOP_BANG = {letter: f"STOP-Bang {letter}" for letter in "STOPBAN"} | {"G": "male"}
 
 
 @dataclass(frozen=True)
@@ -33,10 +37,30 @@ class Table:
 
 def understand(sheet: Sheet, column_map: ColumnMap) -> Table:
     """Read every column that is recognised or mapped. What is unclear is left as a doubt."""
+    sheet = _join_feet_and_inches(sheet, column_map)
+    columns = _read_columns(sheet, column_map)
+    # A stray separator before an empty last cell shows only as values in the wrong columns.
+    shifted = [row for row in sheet.overlong if any(row in c.faults.index for c in columns)]
+    if shifted:
+        unreadable = pd.Series(SHIFTED, shifted, dtype="str").combine_first(sheet.unreadable)
+        sheet = replace(sheet, unreadable=unreadable)
+        columns = _read_columns(sheet, column_map)
+    _refuse_garbled(sheet, columns)
+    return Table(sheet, _doubt_rivals(_doubt_bare_weight(columns, sheet)))
+
+
+def _read_columns(sheet: Sheet, column_map: ColumnMap) -> list[Column]:
+    by_letter = set(sheet.headers) >= _STOP_BANG.keys()
     claims = {}
     for name, header in zip(sheet.cells.columns, sheet.headers, strict=True):
-        stated = column_map.rule_for(sheet.name, name).field
-        found = recognise(header)
+        rule = column_map.rule_for(sheet.name, name)
+        stated = rule.field
+        found = recognise(_STOP_BANG.get(header, header) if by_letter else header)
+        if stated is None and found is None and (rule.unit or rule.codes or rule.date_order):
+            raise InputError(
+                f'The map does not say what column "{name}" holds. '
+                f'Add a line such as field = "neck_cm" under {section(name)}.'
+            )
         if stated is not None:
             keep = found if found and stated in found.fields else Recognised(())
             found = None if stated == IGNORE else replace(keep, fields=(stated,), loose=False)
@@ -51,14 +75,45 @@ def understand(sheet: Sheet, column_map: ColumnMap) -> Table:
             columns.append(Column(name))
         else:
             columns.append(_read(sheet, name, claim, column_map, firm))
-    columns = _doubt_bare_weight(_drop_loose_misfits(columns, claims), sheet)
-    return Table(sheet, _doubt_rivals(columns))
+    return _drop_loose_misfits(columns, claims)
+
+
+def _join_feet_and_inches(sheet: Sheet, column_map: ColumnMap) -> Sheet:
+    """American forms keep one height in two columns."""
+    heights = {
+        found.unit: name
+        for name, header in zip(sheet.cells.columns, sheet.headers, strict=True)
+        if (found := recognise(header)) and found.fields == ("height_cm",)
+    }
+    feet, inches = heights.get("ft"), heights.get("in")
+    if not feet or not inches or column_map.rule_for(sheet.name, inches).field == IGNORE:
+        return sheet
+    cells = sheet.cells
+    if not (plain_numbers(cells[inches]) < 12).any():
+        return sheet
+    both = (cells[feet] + "'" + cells[inches]).where(cells[inches] != "", cells[feet])
+    headers = [h for name, h in zip(cells.columns, sheet.headers, strict=True) if name != inches]
+    return replace(sheet, cells=cells.assign(**{feet: both}).drop(columns=inches), headers=headers)
+
+
+def _refuse_garbled(sheet: Sheet, columns: Sequence[Column]) -> None:
+    """The bytes of a few Korean or Chinese words can be valid in the other language too."""
+    for column in columns if sheet.guessed_encoding in ("cp949", "gb18030") else ():
+        unread = column.faults[~column.faults.str.isascii()] if len(column.faults) else ()
+        proven = any(not (c.name + c.how).isascii() for c in columns if c.field)
+        if len(unread) > column.values.count() and not proven:
+            raise InputError(
+                f'{sheet.name} was read as {sheet.guessed_encoding}, but in column "{column.name}" '
+                f"{next(iter(unread))} Name the encoding: --encoding cp1252 (Western), cp949 "
+                "(Korean) or gb18030 (Chinese). Or save the table as CSV UTF-8 or as xlsx."
+            )
 
 
 def _read(
     sheet: Sheet, name: str, claim: Recognised, column_map: ColumnMap, firm: set[str]
 ) -> Column:
     rule = column_map.rule_for(sheet.name, name)
+    check_codes(name, FIELDS[claim.fields[0]], rule)
     rule = replace(
         rule,
         unit=rule.unit or claim.unit,
@@ -66,7 +121,7 @@ def _read(
         missing=rule.missing | column_map.missing,
     )
     cells: pd.Series = sheet.cells[name]
-    if claim.fields != ("id",):
+    if claim.fields != ("id",) and len(sheet.unreadable):
         cells = cells.mask(cells.index.isin(sheet.unreadable.index), "")
     open_fields = [field for field in claim.fields if field not in firm] or claim.fields[:1]
     readings = [read_column(cells, FIELDS[field], rule) for field in open_fields]

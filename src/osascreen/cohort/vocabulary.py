@@ -4,7 +4,7 @@ import re
 import tomllib
 import unicodedata
 from collections import defaultdict
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 from osascreen.cohort.fields import FIELDS
@@ -13,6 +13,7 @@ from osascreen.cohort.fields import FIELDS
 _IGNORED = re.compile(r"[^\w<]|_")
 
 
+@lru_cache(maxsize=8192)
 def fold(text: str) -> str:
     """Drop what does not change a word: case, accents, spacing and punctuation."""
     plain = unicodedata.normalize("NFKD", text).casefold()
@@ -22,7 +23,7 @@ def fold(text: str) -> str:
 def fold_value(text: str) -> str:
     """Fold a cell. A number keeps its sign and point, so -1 is not 1 and 1.0 is."""
     try:
-        return f"{float(text.replace(',', '.')):g}"
+        return f"{float(text.replace(',', '.')):.15g}"
     except ValueError:
         return fold(text)
 

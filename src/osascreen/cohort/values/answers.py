@@ -57,6 +57,9 @@ def parse_choices(cells: Cells) -> Parsed:
     letters = ascii_lowercase[: len(answers)]
     key = _spellings({answer: i for i, answer in enumerate(answers)})
     key |= {letter: i for i, letter in enumerate(letters)}
+    # Forms print the letter before the wording: "b. 3-4 times a week".
+    worded = [word for word in key if len(word) > 1]
+    key |= {letters[int(key[word])] + word: key[word] for word in worded}
     fault = f"is not one of the answers a to {letters[-1]}"
     return _parse(cells, words, key, set(_SMALL_CODES), letters, fault)
 

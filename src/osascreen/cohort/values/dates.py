@@ -17,16 +17,18 @@ _ORDER_WORDS = {"dmy": "day first", "mdy": "month first"}
 
 def parse_dates(cells: Cells) -> Parsed:
     days = cells.text.str.replace(_TIME, "", regex=True)
-    readings = {text: _readings(text, cells.field.name == "birth_date") for text in days.unique()}
-    stated = re.search(r"(dd|tt|jj)\W?mm|(mm\W?dd)", cells.header.lower())
-    order = cells.rule.date_order or (stated and ("dmy" if stated[1] else "mdy"))
+    order = cells.rule.date_order or _order_in_header(cells.header)
+    is_birth = cells.field.name == "birth_date"
+    readings = {text: _readings(text, order, is_birth) for text in days.unique()}
     if not order:
         proven = {next(iter(found)) for found in readings.values() if len(found) == 1} - {""}
         order = proven.pop() if len(proven) == 1 else None
 
     chosen, unclear = {}, []
     for text, found in readings.items():
-        possible = {day for how, day in found.items() if not order or how in ("", order)}
+        possible = {
+            day for how, day in found.items() if order in (None, "ymd") or how in ("", order)
+        }
         if len(possible) == 1:
             chosen[text] = np.datetime64(possible.pop(), "s")
         elif possible:
@@ -46,28 +48,43 @@ def parse_dates(cells: Cells) -> Parsed:
     return Parsed(values, faults, _ORDER_WORDS.get(order or "", ""), doubt)
 
 
-def _readings(text: str, is_birth: bool) -> dict[str, date]:
+def _order_in_header(header: str) -> str | None:
+    """Korean and Chinese put the year first, even when it has two digits."""
+    spelled = fold(header)
+    if re.search("(dd|tt|jj)mm", spelled):
+        return "dmy"
+    if re.search("yymmdd|[\u4e00-\u9fff\uac00-\ud7a3]", header.lower() + spelled):
+        return "ymd"
+    return "mdy" if "mmdd" in spelled else None
+
+
+def _readings(text: str, order: str | None, is_birth: bool) -> dict[str, date]:
     """Return the dates that `text` can mean, by the order each assumes ("" if it needs none)."""
     text = unicodedata.normalize("NFKC", text)
     if re.fullmatch(r"[0-9]{5}(\.[0-9]+)?", text):
-        return {"": _EXCEL_DAY_ZERO + timedelta(days=int(text[:5]))}
+        serial = _EXCEL_DAY_ZERO + timedelta(days=int(text[:5]))
+        return {"": serial} if serial.year > 1900 else {}
     parts = [p for p in re.findall(r"[0-9]+|[^\W\d]+", text) if p.lower() not in _FILLERS]
-    if len(parts) == 1 and len(parts[0]) == 8:
-        parts = [parts[0][:4], parts[0][4:6], parts[0][6:]]
+    if len(parts) == 1 and len(parts[0]) in ((6, 8) if order == "ymd" else (8,)):
+        parts = [parts[0][:-4], parts[0][-4:-2], parts[0][-2:]]
     numbers = [p if p.isascii() and p.isdigit() else meanings("months").get(fold(p)) for p in parts]
     if len(parts) != 3 or None in numbers or max(map(len, parts)) > 10:
         return {}
     a, b, c = map(str, numbers)
-    if len(a) == 4 or re.search("[年년]", text):
+    if (
+        len(a) == 4
+        or re.search("[年년]", text)
+        or (order == "ymd" and len(c) <= 2 and parts[1].isdigit())
+    ):
         orders = {"": (a, b, c)}
     elif not parts[0].isdigit():
         orders = {"": (c, a, b)}
-    elif not parts[1].isdigit() or "." in text:
+    elif not parts[1].isdigit() or ("." in text and order != "mdy"):
         orders = {"": (c, b, a)}
     else:
         orders = {"dmy": (c, b, a), "mdy": (c, a, b)}
-    found = {order: _date(*ymd, is_birth) for order, ymd in orders.items()}
-    return {order: day for order, day in found.items() if day}
+    found = {how: _date(*ymd, is_birth) for how, ymd in orders.items()}
+    return {how: day for how, day in found.items() if day}
 
 
 def _date(year: str, month: str, day: str, is_birth: bool) -> date | None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from osascreen.arrays import Floats
 from osascreen.cohort.column_map import codes_line
-from osascreen.cohort.fields import FIELDS, IMPERIAL, TICKS, UNIT_WORDS, Field
+from osascreen.cohort.fields import FIELDS, IMPERIAL, INDICES, TICKS, UNIT_WORDS, Field
 from osascreen.cohort.values.parsed import Cells, Doubt, Parsed
 from osascreen.cohort.vocabulary import fold_value, meanings, unit_of
 
@@ -18,7 +18,10 @@ _FEET = re.compile(r"([3-7])\s*(?:'|ft\.?|feet|foot)[\s-]*(\d+(?:[.,]\d+)?)?\s*(
 _METRES = re.compile(r"([12])\s*m\s*(\d\d)")
 _STONES = re.compile(r"(\d+)\s*st(?:ones?)?\.?\s*(\d+)?\s*(?:lbs?)?")
 _MARKS = str.maketrans({"’": "'", "‘": "'", "′": "'", "”": '"', "“": '"', "−": "-"})
+_FRACTION = re.compile(r"(\d+)\s*(½|¼|¾| 1/2| 1/4| 3/4)")
+_DECIMALS = {"½": 5, "¼": 25, "¾": 75, " 1/2": 5, " 1/4": 25, " 3/4": 75}
 _TALLEST_IN_METRES = 2.5
+_FEWEST_FOR_CLASSES = 10
 
 
 def plain_numbers(text: pd.Series) -> Floats:
@@ -37,6 +40,8 @@ def parse_numbers(cells: Cells) -> Parsed:
         numbers[i], units[i] = _number_and_unit(text, field)
         if np.isnan(numbers[i]):
             faults[i] = "is not a number"
+    if field.name in INDICES and not cells.rule.field and _holds_classes(numbers, cells):
+        return Parsed(numbers, note=_classes_note(field))
     bare = (units == "") & ~np.isnan(numbers)
     imperial = cells.counts[np.isin(units, IMPERIAL)].sum()
     if stated == "ft":
@@ -57,7 +62,7 @@ def parse_numbers(cells: Cells) -> Parsed:
 
     low, high = field.limits
     wrong = (values < low) | (values > high) | (field.whole & (values % 1 > 0))
-    faults |= {i: _impossible(values[i], units[i], cells) for i in np.flatnonzero(wrong)}
+    faults |= {i: _impossible(values[i], units[i], cells) for i in np.flatnonzero(wrong).tolist()}
     values[list(faults)] = np.nan
     how = ", ".join(sorted(set(units[~np.isnan(values)]) - {""}))
     return Parsed(values, faults, how, doubt)
@@ -76,6 +81,7 @@ def unit_doubt(cause: str, field: Field) -> Doubt:
 
 
 def _number_and_unit(text: str, field: Field) -> tuple[float, str]:
+    text = _FRACTION.sub(lambda match: f"{match[1]}.{_DECIMALS[match[2]]}", text)
     text = unicodedata.normalize("NFKC", text).translate(_MARKS).replace("''", '"').lower()
     text = text.removeprefix("'")
     if "ft" in field.units and (match := _FEET.fullmatch(text)):
@@ -115,12 +121,27 @@ def _doubt(cells: Cells, bare: Floats) -> Doubt | None:
     return None
 
 
+def _holds_classes(numbers: Floats, cells: Cells) -> bool:
+    known = numbers >= 0
+    enough = cells.counts[known].sum() >= _FEWEST_FOR_CLASSES
+    return bool(enough and np.isin(numbers[known], range(5)).all())
+
+
+def _classes_note(field: Field) -> str:
+    return (
+        "holds only whole numbers up to 4, which look like severity classes and not events an "
+        'hour, so it was not used. To use classes, set field = "outcome" and, for example, '
+        'codes = { "1" = "no", "2" = "no", "3" = "yes", "4" = "yes" } in a --columns map. '
+        f'If they are events an hour, set field = "{field.name}".'
+    )
+
+
 def _holds_ticks(cells: Cells) -> bool:
     filled = cells.text[cells.text != ""]
     if len(filled) > 6:
         return False
     found = {meanings("values").get(fold_value(text)) for text in filled}
-    return "yes" in found and found <= {"yes", "no"}
+    return bool((filled != "0").any()) and found <= {"yes", "no"}
 
 
 def _impossible(value: float, unit: str, cells: Cells) -> str:

@@ -45,3 +45,5 @@ class Parsed:
     """By distinct value: what is wrong with it, as the end of a sentence that begins with it."""
     how: str = ""
     doubt: Doubt | None = None
+    note: str = ""
+    """If set, the column is not what its header says, and this tells the user so."""

@@ -1,0 +1,122 @@
+"""`osascreen check`: how each column was understood, and every problem."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from osascreen.cli import options
+from osascreen.errors import InputError
+from osascreen.outputs import write_text
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from osascreen.cohort import Cohort
+    from osascreen.cohort.table import Table
+
+WriteColumns = Annotated[
+    Path | None,
+    typer.Option(metavar="MAP", help="Write a commented column map, to edit for --columns."),
+]
+
+
+def check(
+    tables: options.Tables,
+    write_columns: WriteColumns = None,
+    columns: options.Columns = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    as_of: options.AsOf = None,
+    front_photos: options.FrontPhotos = None,
+    profile_photos: options.ProfilePhotos = None,
+    cephalograms: options.Cephalograms = None,
+) -> None:
+    """Show how each column was understood, and every problem."""
+    from rich.console import Console
+
+    from osascreen.cohort.column_map import ColumnMap, load_column_map
+    from osascreen.cohort.questions import doubts_message, draft_column_map
+    from osascreen.cohort.reading import assemble, read_tables
+
+    if write_columns and write_columns.exists():
+        raise InputError(f"{write_columns} exists already. Edit it, or choose another name.")
+    column_map = load_column_map(columns) if columns else ColumnMap()
+    read = read_tables(tables, column_map, encoding, sheet)
+    console = Console(markup=False, emoji=False, highlight=False)
+    for table in read:
+        _show_columns(console, table)
+    if write_columns:
+        write_text(write_columns, draft_column_map(read, column_map))
+        unsettled = bool(doubts_message(read))
+        step = 'Settle each column marked "TO SETTLE"' if unsettled else "Edit it as needed"
+        _say(console, [f"Wrote {write_columns}. {step}, then add --columns {write_columns}.", ""])
+        if unsettled:
+            return
+    given = {
+        "front_photo": front_photos,
+        "profile_photo": profile_photos,
+        "cephalogram": cephalograms,
+    }
+    folders = {field: folder for field, folder in given.items() if folder}
+    cohort = assemble(read, column_map, as_of=as_of.date() if as_of else None, folders=folders)
+    _show_cohort(console, cohort, read, list(folders))
+
+
+def _show_columns(console: "Console", table: "Table") -> None:
+    from rich import box
+    from rich.table import Table as Listing
+
+    rows = len(table.sheet.cells)
+    _say(console, [f"{table.sheet.name}: {_count(rows, 'row')} ({table.sheet.form})"], "bold")
+    listing = Listing(box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in ("Column", "Field", "Read as"):
+        listing.add_column(heading, overflow="fold")
+    listing.add_column("Known", justify="right")
+    for column in table.columns:
+        if column.field and column.doubt:
+            listing.add_row(_plain(column.name), column.field.name, "in doubt", "", style="yellow")
+        elif column.field:
+            known = f"{column.values.count():,}"
+            listing.add_row(_plain(column.name), column.field.name, _plain(column.how), known)
+    console.print(listing)
+    if table.unused:
+        _say(console, [f"Not used: {', '.join(table.unused)}", ""])
+
+
+def _show_cohort(
+    console: "Console", cohort: "Cohort", tables: Sequence["Table"], from_folders: Sequence[str]
+) -> None:
+    from osascreen.cohort.fields import FIELDS
+
+    stated = {"row", *from_folders, *(name for table in tables for name in table.fields)}
+    derived = [name for name in cohort.table.columns if name not in stated]
+    for title, names in (("Derived", derived), ("From folders", from_folders)):
+        if names:
+            known = (f"{FIELDS[name].label} ({cohort[name].count():,} known)" for name in names)
+            _say(console, [f"{title}: {', '.join(known)}"])
+    _say(console, [f"Note: {note}" for note in cohort.notes], "yellow")
+    problems = cohort.problems
+    row = ("Row " + problems["row"].astype("str")).fillna(f"Not in {cohort.names[0]}")
+    place = row + (" (id " + problems["id"] + ")").fillna("")
+    joint = problems["problem"].str.startswith('"').map({True: ", ", False: ": "}).astype("str")
+    _say(console, place + joint + problems["problem"].astype("str"))
+    summary = f"{_count(len(cohort), 'row')}, {_count(len(problems), 'problem')}"
+    if len(problems):
+        summary += f" on {_count(cohort.messages.index.nunique(), 'row')}"
+    _say(console, [f"{summary}."], "bold")
+
+
+def _say(console: "Console", lines: Iterable[str], style: str | None = None) -> None:
+    if text := "\n".join(map(_plain, lines)):
+        console.out(text, style=style)
+
+
+def _plain(text: str) -> str:
+    """A cell can hold line breaks, or control codes that a terminal would act on."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

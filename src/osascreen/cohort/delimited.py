@@ -1,0 +1,126 @@
+"""Reading CSV and other delimited text."""
+
+import csv
+import io
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from osascreen.arrays import Ints
+from osascreen.cohort.grid import HEADER_WITHIN, Grid, HeaderScore, as_text, padded
+from osascreen.errors import InputError
+
+_UNICODE = ["utf_8", "utf_16"]
+_WINDOWS = ["cp1252", "cp949", "gb18030"]
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_OPENING_CHARACTERS = 1_000_000
+
+
+def read_delimited(path: Path, content: bytes, score: HeaderScore, encoding: str | None) -> Grid:
+    """Read text, split by the separator that gives the most familiar header."""
+    text, used = _decode(path, content, encoding)
+    # DOS programs end a file with Ctrl-Z.
+    text = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+    opening = list(islice(io.StringIO(text[:_OPENING_CHARACTERS]), HEADER_WITHIN))
+
+    def familiarity(separator: str) -> tuple[int, int]:
+        top = csv.reader(opening, delimiter=separator, skipinitialspace=True)
+        return max(((score(row), len(row)) for row in top), default=(0, 0))
+
+    try:
+        separator = max(_SEPARATORS, key=familiarity)
+        regular = _split_regular(path, text, opening, separator)
+        cells, lengths = regular or _split(path, text, separator)
+    except csv.Error as error:
+        raise InputError(
+            f"{path} is not a readable table ({error}). Look for a quotation mark that is never "
+            "closed, or save it again as CSV or xlsx."
+        ) from error
+    form = f"{used.replace('_', '-')}, {_SEPARATORS[separator]}"
+    return Grid(as_text(cells), form, lengths, used if used in _WINDOWS and not encoding else None)
+
+
+def _decode(path: Path, content: bytes, encoding: str | None) -> tuple[str, str]:
+    if encoding:
+        try:
+            return content.decode(encoding).removeprefix("\ufeff"), encoding
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"Cannot read {path} as {encoding}: {error}.") from error
+    usual = _UNICODE + _WINDOWS
+    match = charset_normalizer.from_bytes(content, cp_isolation=usual, threshold=1).best()
+    if match is None or "\0" in str(match)[:100]:
+        raise InputError(
+            f"{path} is not text in a usual encoding. Save it as CSV UTF-8 or as xlsx, "
+            "or name its encoding with --encoding."
+        )
+    return str(match), match.encoding
+
+
+def _split(path: Path, text: str, separator: str) -> tuple[pd.DataFrame, Ints]:
+    """Return the cells, and how many each row has."""
+    lines = io.StringIO(text.removesuffix("\n") + "\n")
+    rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    cells, lengths = padded(path, rows, "str"), np.fromiter(map(len, rows), int, len(rows))
+    if '"' in text:
+        _refuse_open_quote(path, cells, lengths, separator)
+    return cells, lengths
+
+
+def _split_regular(
+    path: Path, text: str, opening: list[str], separator: str
+) -> tuple[pd.DataFrame, Ints] | None:
+    """As `_split`, ten times as fast; None unless the later lines are one row each, all as long."""
+    head = "".join(opening)
+    rest = text[len(head) :]
+    # Arrow takes a quotation mark after a space as text, and drops a leading byte-order mark.
+    if not rest or not head.endswith("\n") or ' "' in rest or rest.startswith("\ufeff"):
+        return None
+    top = list(csv.reader([*opening, "\n"], delimiter=separator, skipinitialspace=True))
+    if top.pop() or len(top) != len(opening):
+        return None
+    names = [str(number) for number in range(max(map(len, top)))]
+    try:
+        # The added line is a row of its own only if the last quotation mark was closed.
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader((rest.removesuffix("\n") + "\n\n").encode()),
+            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, ignore_empty_lines=False, newlines_in_values=True
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if not names or len(table) != rest.count("\n") + (not rest.endswith("\n")) + 1:
+        return None
+    body = table[:-1].to_pandas().set_axis(range(len(names)), axis="columns")
+    lengths = np.concatenate([[len(row) for row in top], np.full(len(body), len(names))])
+    return pd.concat([padded(path, top, "str"), body], ignore_index=True), lengths
+
+
+def _refuse_open_quote(path: Path, cells: pd.DataFrame, lengths: Ints, separator: str) -> None:
+    """A quotation mark that is never closed hides the following patients inside one cell."""
+    mark = "\\|" if separator == "|" else separator
+    gaps = (
+        max(int(np.bincount(lengths[lengths > 0]).argmax()), int(lengths[:HEADER_WITHIN].max())) - 1
+    )
+    cell = rf"[^\n{mark}]*"
+    whole_line = rf"\n(?:{cell}{mark}){{{min(max(gaps, 1), 500)}}}{cell}\n"
+    for number in range(cells.shape[1]):
+        column = cells.iloc[:, number]
+        broken = column[column.str.contains("\n", regex=False)]
+        breaks, inside = broken.str.count("\n"), broken.str.count(mark)
+        # Put back together, such a row has the separators of as many whole rows as it has lines.
+        whole_rows = inside + lengths[broken.index] - 1 == gaps * (breaks + 1)
+        to_the_end = (broken.index == len(cells) - 1) & broken.str.endswith("\n") & (inside > 0)
+        swallowed = broken.index[whole_rows | to_the_end | broken.str.contains(whole_line)]
+        if len(swallowed):
+            raise InputError(
+                f"{path}, row {swallowed[0] + 1}: a quotation mark is not closed, so the cells "
+                "after it run together. Remove or close it."
+            )

@@ -1,0 +1,39 @@
+"""What the user should know about the tables as a whole."""
+
+from collections.abc import Iterator, Sequence
+
+from osascreen.cohort.column_map import ColumnMap
+from osascreen.cohort.fields import FIELDS
+from osascreen.cohort.headers import resembles
+from osascreen.cohort.table import Table
+
+
+def table_notes(tables: Sequence[Table], column_map: ColumnMap) -> list[str]:
+    used = {column_map.key_for(t.sheet.name, c.name) for t in tables for c in t.columns}
+    notes = [f'The map\'s "{key}" is in no table.' for key in column_map.rules if key not in used]
+    given = {name for table in tables for name in table.fields}
+    for table in tables:
+        notes += [f"{table.sheet.name}: {note}" for note in _notes(table, given, column_map)]
+    return notes
+
+
+def _notes(table: Table, given: set[str], column_map: ColumnMap) -> Iterator[str]:
+    sheet = table.sheet
+    for column in table.columns:
+        if column.note:
+            yield f'column "{column.name}" {column.note}'
+        elif column.field is None and column_map.key_for(sheet.name, column.name) is None:
+            name = resembles(column.name)
+            if name and name not in given:
+                yield (
+                    f'column "{column.name}" was not used. If it gives the {FIELDS[name].label}, '
+                    f'set field = "{name}" for it in a --columns map.'
+                )
+    strange = [name for name in table.unused if not name.isascii()]
+    strange += [c.faults.iloc[0] for c in table.columns if len(c.faults)]
+    proven = any(not (c.name + c.how).isascii() for c in table.fields.values())
+    if sheet.guessed_encoding and not proven and not "".join(strange).isascii():
+        yield (
+            f"read as {sheet.guessed_encoding}, which may be wrong. If letters look garbled, "
+            "add --encoding with cp1252 (Western), cp949 (Korean) or gb18030 (Chinese)."
+        )
