@@ -1,0 +1,5 @@
+"""`python -m osascreen`."""
+
+from osascreen.cli.app import main
+
+main()

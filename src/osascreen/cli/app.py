@@ -1,0 +1,56 @@
+"""The `osascreen` command. Each subcommand imports its work when it runs, so --help is quick."""
+
+import logging
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from osascreen.cli import check, crop, outcomes, screen, study
+from osascreen.errors import InputError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    # A decorated traceback would print patients' data held in variables.
+    pretty_exceptions_enable=False,
+)
+for command in (
+    screen.demo,
+    check.check,
+    screen.screen,
+    outcomes.evaluate,
+    outcomes.calibrate,
+    outcomes.train,
+    crop.crop,
+):
+    app.command(no_args_is_help=command is not screen.demo)(command)
+app.add_typer(study.app, name="study")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(version("osascreen"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Tells a sleep clinic who should get an overnight sleep study first. It never diagnoses."""
+
+
+def main() -> None:
+    log = logging.getLogger("osascreen")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    try:
+        app()
+    except InputError as error:
+        typer.echo(str(error), err=True)
+        sys.exit(2)

@@ -1,0 +1,39 @@
+"""From the options that commands share to the library's arguments."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from osascreen.cohort import Cohort
+    from osascreen.patients import ImageOptions
+
+
+def cohort_from(
+    tables: list[Path],
+    columns: Path | None,
+    encoding: str | None,
+    sheet: str | None,
+    as_of: datetime | None,
+    front_photos: Path | None = None,
+    profile_photos: Path | None = None,
+    cephalograms: Path | None = None,
+) -> "Cohort":
+    from osascreen.cohort import read_cohort
+
+    return read_cohort(
+        tables,
+        columns=columns,
+        encoding=encoding,
+        sheet=sheet,
+        as_of=as_of.date() if as_of else None,
+        front_photos=front_photos,
+        profile_photos=profile_photos,
+        cephalograms=cephalograms,
+    )
+
+
+def images_from(output: Path, backbone: Path | None, boxes: Path | None) -> "ImageOptions":
+    from osascreen.patients import ImageOptions
+
+    return ImageOptions(output / "cache", backbone, boxes)

@@ -1,0 +1,116 @@
+"""Fitting variants: everything is chosen from the training rows that are passed in."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from osascreen.arrays import Array, Bools, Floats, Ints
+from osascreen.risk.inputs import Input
+from osascreen.risk.learners import Criterion, Tuned, tune
+from osascreen.risk.scaling import Scaler
+from osascreen.risk.thresholds import Thresholds
+from osascreen.risk.variant import Needs, Variant, fit_line
+
+CORE = ("age", "male", "bmi", "neck_cm")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Patients with an outcome. Rows of one unit are the same patient, or may be."""
+
+    values: pd.DataFrame
+    y: Ints
+    units: Ints
+    male: Floats
+
+    def take(self, rows: Bools | Ints) -> Self:
+        return type(self)(self.values.iloc[rows], self.y[rows], self.units[rows], self.male[rows])
+
+    def smaller_class(self) -> int:
+        """The number of patients with the rarer outcome."""
+        return min(len(np.unique(self.units[self.y == outcome])) for outcome in (0, 1))
+
+
+@dataclass(frozen=True)
+class Search:
+    """How a learner's grid is searched."""
+
+    leave_one_out: bool = False
+    criterion: Criterion = "auroc"
+    undersample: int | None = None
+    """Keep at most this many of the larger class for each patient of the smaller one."""
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A variant, with the out-of-fold margins from which its line and thresholds came."""
+
+    variant: Variant
+    tuned: Tuned
+    margins: Floats
+
+
+def core_needs(available: Sequence[str]) -> list[Needs]:
+    """Each set of two or more core inputs with a body measure in it, the fullest first."""
+    core = [name for name in CORE if name in available]
+    return [
+        Needs(inputs, inputs, size)
+        for size in range(len(core), 1, -1)
+        for inputs in combinations(core, size)
+        if {"bmi", "neck_cm"} & set(inputs)
+    ]
+
+
+def fit_variant(needs: Needs, learner: str, data: Labelled, search: Search) -> Candidate:
+    """`data` holds only patients who meet `needs`."""
+    raw = needs.select(data.values)
+    scaler = Scaler.fit(raw)
+    x, kept = scaler.transform(raw), _undersampled(data, search)
+    tuned = tune(
+        learner,
+        x[kept],
+        data.y[kept],
+        data.units[kept],
+        leave_one_out=search.leave_one_out,
+        criterion=search.criterion,
+        seed=search.seed,
+    )
+    margins = np.empty(len(x))
+    margins[kept] = tuned.margins
+    if not kept.all():
+        # Calibrating on every patient undoes the shift that undersampling gives the intercept.
+        margins[~kept] = tuned.predictor.margin(x[~kept])
+    intercept, slope = fit_line(margins, data.y)
+    thresholds = Thresholds.fit(margins, data.y, data.male)
+    variant = Variant(needs, scaler, tuned.predictor, intercept, slope, thresholds)
+    return Candidate(variant, tuned, margins)
+
+
+def _undersampled(data: Labelled, search: Search) -> Bools:
+    kept = np.ones(len(data.y), dtype=bool)
+    if search.undersample is None:
+        return kept
+    rare = data.y == int(data.y.mean() < 0.5)
+    common = np.random.default_rng(search.seed).permutation(np.flatnonzero(~rare))
+    kept[common[search.undersample * int(rare.sum()) :]] = False
+    # A dropped row's margin counts as unseen, so no other row of its patient may stay.
+    return np.isin(data.units, data.units[kept])
+
+
+def input_ranges(
+    inputs: Sequence[Input], values: pd.DataFrame
+) -> Mapping[str, tuple[float, float]]:
+    """Rounded outwards, so that the card holds no patient's exact measure."""
+    ranges = {}
+    for each in inputs:
+        known: Array = values[each.name].dropna().to_numpy()
+        if each.kind != "source" and not each.is_yes_or_no and len(known):
+            steps = 1 if np.ptp(known) >= 5 else 20
+            low, high = np.floor(known.min() * steps), np.ceil(known.max() * steps)
+            ranges[each.name] = (float(low / steps), float(high / steps))
+    return ranges

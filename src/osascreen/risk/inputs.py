@@ -1,0 +1,96 @@
+"""A model's inputs: named numbers per patient, NaN where unknown."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from osascreen.arrays import Floats
+from osascreen.cohort import Cohort
+from osascreen.cohort.fields import FIELDS
+from osascreen.cohort.values.numbers import plain_numbers
+from osascreen.cohort.vocabulary import fold, fold_value, meanings
+from osascreen.scores import Facts, Scored
+
+InputKind = Literal["field", "source", "number", "yes_no", "category"]
+
+
+@dataclass(frozen=True)
+class Input:
+    """One number that a model reads.
+
+    A `field` is one of ours and a `source` is the score of an image. The other kinds read the
+    user's own `column`; a `category` is 1 where that column holds `level`.
+    """
+
+    name: str
+    label: str
+    kind: InputKind = "field"
+    column: str = ""
+    level: str = ""
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        if self.kind == "field":
+            return FIELDS[self.name].kind == "flag"
+        return self.kind in ("yes_no", "category")
+
+    def show(self, value: float) -> str:
+        """A value as a person would write it."""
+        if np.isnan(value):
+            return "unknown"
+        if self.name == "male":
+            return "male" if value else "female"
+        if self.is_yes_or_no:
+            return "yes" if value else "no"
+        unit = FIELDS[self.name].unit if self.kind == "field" else ""
+        number = f"{round(value, 1 if abs(value) >= 10 else 2):g}"
+        return f"{number} {unit}" if unit in ("cm", "kg") else number
+
+
+def field_input(name: str) -> Input:
+    return Input(name, "sex" if name == "male" else FIELDS[name].label)
+
+
+def read_inputs(
+    inputs: Iterable[Input], facts: Facts, scores: Mapping[str, Scored]
+) -> pd.DataFrame:
+    """A column for each input. Those of sources are unknown until their images are scored."""
+    columns = {each.name: _read(each, facts, scores) for each in inputs}
+    return pd.DataFrame(columns, facts.cohort.table.index, dtype=float)
+
+
+def _read(wanted: Input, facts: Facts, scores: Mapping[str, Scored]) -> Floats:
+    if wanted.kind == "field":
+        if wanted.name in scores:
+            return scores[wanted.name].exact()
+        column = facts.flag(wanted.name) if wanted.is_yes_or_no else facts.cohort[wanted.name]
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    text = None if wanted.kind == "source" else own_column(facts.cohort, wanted.column)
+    if text is None:
+        return np.full(len(facts.cohort), np.nan)
+    if wanted.kind == "number":
+        return plain_numbers(text)
+    words = folded(text)
+    if wanted.kind == "yes_no":
+        return yes_or_no(words)
+    return np.where(words == "", np.nan, words == wanted.level)
+
+
+def own_column(cohort: Cohort, name: str) -> pd.Series | None:
+    """The text of one of the user's columns, or of `site` or `machine`."""
+    if name in ("site", "machine") and name in cohort.table:
+        return cohort[name].fillna("")
+    headers = [header for header in cohort.others if fold(str(header)) == fold(name)]
+    return cohort.others[headers[0]].fillna("").astype("str").str.strip() if headers else None
+
+
+def folded(text: pd.Series) -> pd.Series:
+    """Text without case or accents. Marks for unknown become empty."""
+    return text.map({cell: fold_value(cell) for cell in text.unique()})
+
+
+def yes_or_no(words: pd.Series) -> Floats:
+    return words.map(meanings("values")).map({"yes": 1, "no": 0}).to_numpy(dtype=float)

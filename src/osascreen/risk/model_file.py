@@ -1,0 +1,191 @@
+"""`model.osa`: a zip of JSON and safetensors, so that opening one runs no code."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from osascreen.arrays import Array
+from osascreen.cohort.fields import FIELDS, INDICES
+from osascreen.errors import InputError
+from osascreen.outputs import PathLike, atomic
+from osascreen.risk.card import Card, Outcome
+from osascreen.risk.inputs import Input
+from osascreen.risk.model import FittedSource, Model
+from osascreen.risk.predictors import load_predictor
+from osascreen.risk.predictors.stored import read_floats
+from osascreen.risk.scaling import Scaler
+from osascreen.risk.thresholds import PERCENTS, Thresholds, as_sensitivity
+from osascreen.risk.variant import Needs, Variant, probability_of
+
+FORMAT = 1
+MOST_BYTES = 2 * 1024**3
+_DOCUMENT, _ARRAYS = "model.json", "parameters.safetensors"
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    SafetensorError,
+    EOFError,
+    LookupError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    AttributeError,
+)
+
+
+def save_model(model: Model, path: PathLike) -> None:
+    """Write the model. Equal models give equal bytes."""
+    arrays: dict[str, Array] = {}
+    for number, variant in enumerate(model.variants):
+        arrays |= _prefixed(f"variant/{number}/", _variant_arrays(variant))
+        arrays |= _prefixed(f"predictor/{number}/", variant.predictor.arrays())
+    for name, source in model.sources.items():
+        for number, member in enumerate(source.members):
+            arrays |= _prefixed(f"source/{name}/{number}/", member)
+    document = {
+        "format": FORMAT,
+        "card": asdict(model.card),
+        # For the reader. Loading takes these from the card's counts and from the arrays.
+        "summary": {
+            "prevalence": round(model.card.prevalence, 4),
+            "thresholds": main_thresholds(model),
+        },
+        "variants": [{"kind": v.predictor.kind, **asdict(v.needs)} for v in model.variants],
+        "sources": {
+            name: {"settings": dict(source.settings), "members": len(source.members)}
+            for name, source in model.sources.items()
+        },
+    }
+    text = json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False)
+    with atomic(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        for name, content in ((_DOCUMENT, text.encode()), (_ARRAYS, save(arrays))):
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def main_thresholds(model: Model) -> dict[str, float]:
+    """The probabilities from which a patient with every input is referred."""
+    variant = model.variants[0]
+    margins = variant.thresholds.at(np.array([1.0, 0.0]), model.card.sensitivity)
+    men, women = probability_of(variant.logit(margins)).round(4).tolist()
+    return {"male": men, "female": women}
+
+
+def load_model(path: PathLike) -> Model:
+    """Open a `model.osa` written by `train` or `calibrate`."""
+    try:
+        if Path(path).stat().st_size > MOST_BYTES:
+            raise _too_large(path)
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read the model {path}: {error.strerror}.") from error
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:
+                raise _too_large(path)
+            document = json.loads(archive.read(_DOCUMENT))
+            if document["format"] > FORMAT:
+                raise InputError(
+                    f"{path} has model format {document['format']}, and this release reads up to "
+                    f"{FORMAT}. Upgrade osascreen to open it."
+                )
+            return _model(document, load(archive.read(_ARRAYS)))
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(
+            f"{path} is damaged, or is not an osascreen model ({error}). "
+            "Copy it again, or make a new one with train or calibrate."
+        ) from error
+
+
+def _too_large(path: PathLike) -> InputError:
+    return InputError(f"{path} is over {MOST_BYTES // 1024**3} GB, the limit for a model file.")
+
+
+def _prefixed(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    return {prefix + name: np.array(array, order="C") for name, array in arrays.items()}
+
+
+def _under(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
+
+
+def _variant_arrays(variant: Variant) -> dict[str, Array]:
+    return {
+        **asdict(variant.scaler),
+        "line": np.array([variant.intercept, variant.slope]),
+        "thresholds": np.array([variant.thresholds.male, variant.thresholds.female]),
+        "youden": np.array([variant.thresholds.youden]),
+    }
+
+
+def _model(document: Mapping[str, Any], arrays: Mapping[str, Array]) -> Model:
+    card = _card(document["card"])
+    variants = [
+        _variant(entry, _under(f"variant/{n}/", arrays), _under(f"predictor/{n}/", arrays))
+        for n, entry in enumerate(document["variants"])
+    ]
+    sources = {
+        name: FittedSource(
+            dict(entry["settings"]),
+            [
+                _under(f"source/{name}/{n}/", arrays)
+                for n in range(min(entry["members"], len(arrays)))
+            ],
+        )
+        for name, entry in document["sources"].items()
+    }
+    names = {each.name for each in card.inputs}
+    if not variants or not all(set(v.needs.inputs) <= names for v in variants):
+        raise ValueError("its formulas do not match its inputs")
+    if sources.keys() != {each.name for each in card.inputs if each.kind == "source"} or not all(
+        source.members and all(source.members) for source in sources.values()
+    ):
+        raise ValueError("its image parameters do not match its inputs")
+    return Model(card, variants, sources)
+
+
+def _card(entry: Mapping[str, Any]) -> Card:
+    card = Card(
+        **{
+            **entry,
+            "outcome": Outcome(**entry["outcome"]),
+            "inputs": [Input(**each) for each in entry["inputs"]],
+            "ranges": {name: (float(a), float(b)) for name, (a, b) in entry["ranges"].items()},
+        }
+    )
+    known = all(each.name in FIELDS for each in card.inputs if each.kind == "field")
+    if not known or card.outcome.index not in (*INDICES, "outcome"):
+        raise ValueError("it names a field that does not exist")
+    if card.sensitivity is not None and as_sensitivity(card.sensitivity) != card.sensitivity:
+        raise ValueError("its sensitivity is not a whole percent")
+    return card
+
+
+def _variant(
+    entry: Mapping[str, Any], own: Mapping[str, Array], predictor: Mapping[str, Array]
+) -> Variant:
+    needs = Needs(tuple(entry["inputs"]), tuple(entry["required"]), int(entry["least_known"]))
+    width = len(needs.inputs)
+    scaler = Scaler(
+        read_floats(own, "center", (width,)),
+        read_floats(own, "scale", (width,)),
+        read_floats(own, "correlation", (width, width)),
+    )
+    intercept, slope = read_floats(own, "line", (2,)).tolist()
+    if slope <= 0 or (scaler.scale <= 0).any() or not set(needs.required) <= set(needs.inputs):
+        raise ValueError("one of its formulas is impossible")
+    male, female = read_floats(own, "thresholds", (2, len(PERCENTS)))
+    thresholds = Thresholds(male, female, read_floats(own, "youden", (1,)).item())
+    return Variant(
+        needs, scaler, load_predictor(entry["kind"], predictor, width), intercept, slope, thresholds
+    )

@@ -1,0 +1,100 @@
+"""The reasons for each decision, and the model's doubts about each patient, in plain words."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from osascreen.arrays import Array, Bools
+from osascreen.cohort.fields import ADULT_FROM, URGENT
+from osascreen.cohort.problems import flag, gather
+from osascreen.risk.card import Card
+from osascreen.risk.decision import Tier, Triage, Trigger
+from osascreen.risk.model import Model, Prediction
+from osascreen.risk.phrases import Phrases
+from osascreen.risk.predictors import Linear
+from osascreen.scores import Facts
+from osascreen.scores.measure import is_yes
+
+# An input is named as a reason when it raises the odds by about a third or more.
+_NOTABLE_LOGITS = 0.3
+
+
+def reasons(
+    triage: Triage, prediction: Prediction, model: Model, values: pd.DataFrame, max_wait: int | None
+) -> Array:
+    card, adult = model.card, ~triage.minor
+    scored = ~np.isnan(prediction.excess) & adult
+    above, lower = scored & (prediction.excess >= 0), triage.tier == Tier.LOWER
+    unscreened = (triage.tier == Tier.NOT_SCREENED) & adult
+
+    def fired(triggers: Sequence[Trigger], rows: Bools) -> list[tuple[Bools, str]]:
+        return [(is_yes(trigger.answers) & rows, trigger.reason) for trigger in triggers]
+
+    def lacking(rows: Bools) -> list[tuple[Bools, str]]:
+        return [(values[each.name].isna().to_numpy() & rows, each.label) for each in card.inputs]
+
+    text = Phrases(len(values))
+    text.say(triage.minor, f"Under {ADULT_FROM}: this screen is for adults.")
+    text.say_which("Urgent: {}.", fired(triage.urgent, np.ones_like(adult)))
+    text.say(triage.overdue, f"Has waited over {max_wait} days.")
+    text.say_which("Referred for {}.", fired(triage.symptoms, adult))
+    text.say_which("Positive on {}.", fired(triage.positive_scores, adult))
+    text.say(above, "At or above the referral threshold.")
+    text.say_which("Raised by {}.", _drivers(model, values, above))
+    text.say(lower & scored, "Under the referral threshold; this does not rule out OSA.")
+    text.say(lower & ~scored, "STOP-Bang is under 3; this does not rule out OSA.")
+    text.say_which("Scored without {}.", lacking(scored))
+    text.say_which("No probability without {}.", lacking(adult & ~scored & ~unscreened))
+    text.say_which("Too little is known. Missing: {}, or the STOP-Bang items.", lacking(unscreened))
+    text.say_which("Not known, and could refer: {}.", open_questions(triage, lower))
+    if card.foreign_site:
+        text.say(scored, foreign_rate(card))
+    if card.caveat:
+        text.say(scored, card.caveat)
+    return text.texts()
+
+
+def foreign_rate(card: Card) -> str:
+    return (
+        f"The probability is the rate among similar patients at {card.foreign_site}, "
+        "not this patient's chance."
+    )
+
+
+def open_questions(triage: Triage, rows: Bools) -> Iterator[tuple[Bools, str]]:
+    """The unanswered questions to which a yes would refer the patients in `rows`."""
+    for trigger in triage.symptoms:
+        yield trigger.answers.isna().to_numpy() & rows, trigger.question
+    unknown = np.array([trigger.answers.isna() for trigger in triage.urgent])
+    none_asked = unknown.sum(axis=0) == len(URGENT)
+    yield none_asked & rows, "the urgent questions"
+    for trigger, unanswered in zip(triage.urgent, unknown, strict=True):
+        yield unanswered & ~none_asked & rows, trigger.question
+
+
+def _drivers(model: Model, values: pd.DataFrame, rows: Bools) -> list[tuple[Bools, str]]:
+    """Only linear formulas are explained here: the others cost too much for a plain list."""
+    notable = {each.name: np.zeros_like(rows) for each in model.card.inputs}
+    for variant, positions, x in model.assign(values):
+        if isinstance(variant.predictor, Linear):
+            raised = (variant.contributions(x) >= _NOTABLE_LOGITS) & ~np.isnan(x)
+            for name, column in zip(variant.needs.inputs, raised.T, strict=True):
+                notable[name][positions] = column
+    return [(notable[each.name] & rows, each.label) for each in model.card.inputs]
+
+
+def cautions(facts: Facts, card: Card, values: pd.DataFrame, scored: Bools) -> pd.Series:
+    """Problems: an age that is assumed, and inputs unlike any that the model was fitted on."""
+    unknown_age = (facts.age >= ADULT_FROM).isna()
+    problems = [flag(unknown_age, "Age is unknown, so the patient is taken as an adult.")]
+    for each in card.inputs:
+        if each.name in card.ranges:
+            low, high = card.ranges[each.name]
+            outside = ((values[each.name] < low) | (values[each.name] > high)) & scored
+            span = f"{low:g} to {high:g}"
+            message = (
+                f"The {each.label} is outside the range that the model was fitted on ({span})."
+            )
+            problems.append(flag(outside, message))
+    return gather(problems)

@@ -1,0 +1,79 @@
+"""One fitted formula of a model, for the patients who have the inputs that it needs."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from osascreen.arrays import Bools, Floats, Ints
+from osascreen.risk.learners import fit_logistic
+from osascreen.risk.predictors import Predictor
+from osascreen.risk.scaling import Scaler
+from osascreen.risk.thresholds import Thresholds
+
+# Logits per standard deviation of the margin. Chance in a small cohort can give a slope of zero
+# or less, which would reverse the ranking.
+_LEAST_SLOPE = 0.05
+# Barely felt by a hundred patients, but keeps the slope finite when the classes do not overlap.
+_SLOPE_C = 25.0
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The inputs of a variant, and how many of them a patient must have."""
+
+    inputs: tuple[str, ...]
+    required: tuple[str, ...]
+    least_known: int
+
+    def met(self, values: pd.DataFrame) -> Bools:
+        known = ~np.isnan(self.select(values))
+        required = [self.inputs.index(name) for name in self.required]
+        met: Bools = known[:, required].all(axis=1) & (known.sum(axis=1) >= self.least_known)
+        return met
+
+    def select(self, values: pd.DataFrame) -> Floats:
+        return np.column_stack([values[name].to_numpy(dtype=float) for name in self.inputs])
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """The logit is `intercept` plus `slope` times the predictor's margin."""
+
+    needs: Needs
+    scaler: Scaler
+    predictor: Predictor
+    intercept: float
+    slope: float
+    thresholds: Thresholds
+
+    def margin(self, x: Floats) -> Floats:
+        return self.predictor.margin(self.scaler.transform(x))
+
+    def logit(self, margin: Floats) -> Floats:
+        return self.intercept + self.slope * margin
+
+    def contributions(self, x: Floats) -> Floats:
+        """Each input's share of the logit, against the average training patient."""
+        return self.slope * self.predictor.contributions(self.scaler.transform(x))
+
+    def recalibrated(self, x: Floats, y: Ints, male: Floats) -> Self:
+        margins = self.margin(x)
+        intercept, slope = fit_line(margins, y)
+        thresholds = Thresholds.fit(margins, y, male)
+        return replace(self, intercept=intercept, slope=slope, thresholds=thresholds)
+
+
+def probability_of(logit: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(logit / 2)
+
+
+def fit_line(margins: Floats, y: Ints) -> tuple[float, float]:
+    """The intercept and the positive slope that turn margins into calibrated logits."""
+    center, spread = float(margins.mean()), max(float(margins.std()), 1e-6)
+    line = fit_logistic(((margins - center) / spread)[:, None], y, _SLOPE_C)
+    slope, level = float(line.coefficients[0]), line.intercept
+    if slope < _LEAST_SLOPE:
+        slope, level = _LEAST_SLOPE, float(np.log(y.mean() / (1 - y.mean())))
+    return level - slope * center / spread, slope / spread

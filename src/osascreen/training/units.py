@@ -1,0 +1,48 @@
+"""Which rows are one patient. They share a fold and a bootstrap unit, and none is dropped."""
+
+import hashlib
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from osascreen.arrays import Ints
+from osascreen.cohort import Cohort
+from osascreen.cohort.fields import FIELDS, IMAGES, INDICES
+from osascreen.cohort.join import id_keys
+
+_MEASURED = ("number", "flag", "sex", "choice")
+
+
+def find_units(cohort: Cohort, twins: Iterable[tuple[int, int]] = ()) -> Ints:
+    """Join rows that share an id or a picture, or are identical down to a measured index."""
+    positions = np.arange(len(cohort))
+    keys = [id_keys(cohort["id"]).str.casefold(), _identical(cohort), *(cohort[n] for n in IMAGES)]
+    links = [np.array(list(twins), dtype=int).reshape(-1, 2)]
+    for key in keys:
+        first = pd.Series(positions).groupby(key.to_numpy()).transform("first").dropna()
+        links.append(np.column_stack([first.index, first.astype(int)]))
+    a, b = np.concatenate(links).T
+    graph = coo_array((np.ones(len(a)), (a, b)), shape=(len(cohort), len(cohort)))
+    units: Ints = connected_components(graph, directed=False)[1]
+    return units
+
+
+def _identical(cohort: Cohort) -> pd.Series:
+    """A key for rows with an index. Different people often share their answers and a yes or no."""
+    measured = cohort.table.reindex(columns=INDICES).notna().any(axis=1)
+    names = [name for name in cohort.table if name != "row" and FIELDS[str(name)].kind in _MEASURED]
+    if set(names) <= {*INDICES, "outcome", "sex"}:
+        return pd.Series(np.nan, cohort.table.index)
+    return cohort.table.groupby(names, dropna=False, sort=False).ngroup().where(measured)
+
+
+def cohort_digest(cohort: Cohort) -> str:
+    """The same for the same patients in any order or file format, and telling nothing of any one."""
+    table = cohort.table.reindex(columns=["age", "bmi", "neck_cm", *INDICES, "outcome"]).astype(
+        float
+    )
+    rows = table.round(3).fillna(-1).to_numpy(dtype="<f8")
+    return hashlib.sha256(np.unique(rows, axis=0).tobytes()).hexdigest()[:16]
