@@ -95,6 +95,12 @@ def test_a_published_score_is_compared_only_on_those_who_were_asked(rows):
     assert "never" not in result.comparisons
 
 
+def test_a_comparator_cannot_displace_another_of_the_same_name(rows):
+    twin = Screener("refer_everyone", "Twin", np.ones(300), None, "model")
+    with pytest.raises(ValueError, match="a name of its own"):
+        assess(**rows(), comparators=[twin])
+
+
 def test_an_undetermined_decision_is_not_counted_as_no(rows):
     cohort = rows()
     referred = np.r_[np.full(50, np.nan), np.ones(250)]

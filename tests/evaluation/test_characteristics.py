@@ -34,7 +34,8 @@ def test_a_roughly_normal_measure_gets_the_t_test():
     generator = np.random.default_rng(0)
     groups = generator.normal(40, 9, 90), generator.normal(43, 11, 140)
     (line,) = describe(*groups, "Float64")
-    assert (line.test, line.p) == ("t", pytest.approx(stats.ttest_ind(*groups).pvalue))
+    assert line.test == "t"
+    assert line.p == pytest.approx(stats.ttest_ind(*groups, equal_var=False).pvalue)
     assert line.cases.sd == pytest.approx(groups[1].std(ddof=1))
 
 

@@ -10,7 +10,7 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from osascreen.arrays import Bools, Floats
 from osascreen.evaluation.estimates import ratio
-from osascreen.evaluation.significance import compare_counts, mann_whitney, student_t
+from osascreen.evaluation.significance import compare_counts, mann_whitney, welch_t
 
 PATIENT_LABELS = {
     "age": "Age, years",
@@ -79,7 +79,7 @@ def characteristics_table(
 ) -> tuple[Characteristic, ...]:
     """Describe each labelled column in cases and non-cases, skipping those wholly unknown.
 
-    Numbers get Student's t test when roughly normal in both groups, and Mann-Whitney's otherwise.
+    Numbers get Welch's t test when roughly normal in both groups, and Mann-Whitney's otherwise.
     Booleans get one line and text a line for each value, tested by χ², or by Fisher's test where
     an expected count is under 5 unless `always_chi2`.
     """
@@ -103,7 +103,7 @@ def _measure(name: str, label: str, unknown: int, values: Floats, case: Bools) -
     groups = values[~case], values[case]
     total, non_cases, cases = (_spread(each) for each in (values, *groups))
     normal = all(map(_roughly_normal, groups))
-    test, p = ("t", student_t(*groups)) if normal else ("Mann-Whitney", mann_whitney(*groups))
+    test, p = ("t", welch_t(*groups)) if normal else ("Mann-Whitney", mann_whitney(*groups))
     return Characteristic(
         name,
         label,

@@ -57,6 +57,9 @@ def assess(
     Raises:
         InputError: The analysed rows do not hold both cases and non-cases.
     """
+    offered = [refer_everyone(len(outcome)), *comparators]
+    if len({OUR_RULE, *(each.name for each in offered)}) <= len(offered):
+        raise ValueError("Each comparator needs a name of its own.")
     outcome, decision, units = np.asarray(outcome, float), np.asarray(decision), np.asarray(units)
     rows, exclusions = select_rows(outcome, decision, excluded)
     eligible = np.ones(len(rows), dtype=bool)
@@ -79,7 +82,7 @@ def assess(
             score=analysed(each.score),
             referred=None if each.referred is None else analysed(each.referred),
         )
-        for each in (refer_everyone(len(rows)), *comparators)
+        for each in offered
     ]
     screeners = [each for each in offered if not np.isnan(each.score).all()]
     ours, comparisons = compare(sample, screeners, seed, resamples)

@@ -11,14 +11,15 @@ from scipy.special import chdtrc, gammaln, stdtr
 from osascreen.arrays import Floats, Ints
 
 
-def student_t(first: Floats, second: Floats) -> float | None:
-    """Student's t test, with a pooled variance."""
+def welch_t(first: Floats, second: Floats) -> float | None:
+    """Welch's t test, since cases and non-cases often differ in spread as well."""
     m, n = len(first), len(second)
     if min(m, n) < 2 or np.ptp(first) == np.ptp(second) == 0:
         return None
-    pooled = (m * first.var() + n * second.var()) / (m + n - 2)
-    t = (first.mean() - second.mean()) / math.sqrt(pooled * (1 / m + 1 / n))
-    return 2 * float(stdtr(m + n - 2, -abs(t)))
+    a, b = first.var(ddof=1) / m, second.var(ddof=1) / n
+    t = (first.mean() - second.mean()) / math.sqrt(a + b)
+    freedom = (a + b) ** 2 / (a**2 / (m - 1) + b**2 / (n - 1))
+    return 2 * float(stdtr(freedom, -abs(t)))
 
 
 def mann_whitney(first: Floats, second: Floats) -> float | None:

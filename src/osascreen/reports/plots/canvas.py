@@ -26,6 +26,8 @@ _STYLE = matplotlib.RcParams(
         "axes.spines.right": False,
         "axes.spines.top": False,
         "axes.axisbelow": True,
+        # A fixed place saves measuring every axis for a title that no plot has.
+        "axes.titley": 1.0,
         "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
         "font.size": 9,
         "grid.color": GRID,
@@ -61,11 +63,13 @@ def canvas(width: float = 5.4, height: float = 4.0) -> Iterator[Figure]:
 def add_axes(
     figure: Figure, left: float = 0.62, bottom: float = 0.5, right: float = 0.15, top: float = 0.12
 ) -> Axes:
-    """Place axes by their margins in inches, since automatic layout draws everything twice."""
+    """Place axes and their labels by margins in inches, which is quicker than automatic layout."""
     width, height = figure.get_size_inches()
-    return figure.add_axes(
-        (left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height)
-    )
+    wide, high = width - left - right, height - bottom - top
+    axes = figure.add_axes((left / width, bottom / height, wide / width, high / height))
+    axes.xaxis.set_label_coords(0.5, -0.28 / high)
+    axes.yaxis.set_label_coords(-0.42 / wide, 0.5)
+    return axes
 
 
 def plain(label: str) -> str:

@@ -17,7 +17,7 @@ def density_plot(density: Density, label: str, image_format: ImageFormat = "svg"
         ("Cases", density.cases, CASE, 0.0),
     )
     with canvas(3.6, 2.5) as figure:
-        axes = add_axes(figure, left=0.55, bottom=0.5 if label else 0.3, top=0.3)
+        axes = add_axes(figure, bottom=0.5 if label else 0.3, top=0.3)
         for name, values, colour, shift in classes:
             if density.discrete:
                 # One outline for all of a class's bars is much quicker to draw than a patch each.
