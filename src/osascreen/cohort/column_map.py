@@ -2,15 +2,15 @@
 
 import json
 import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from dataclasses import field as default
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from osascreen.cohort.fields import FIELDS
-from osascreen.cohort.vocabulary import fold, fold_value, unit_of
+from osascreen.cohort.vocabulary import fold, fold_value, meanings, unit_of
 from osascreen.errors import InputError
 
 FORMAT = 1
@@ -28,6 +28,12 @@ class Rule:
     missing: frozenset[str] = frozenset()
     date_order: str | None = None
 
+    @property
+    def explained(self) -> set[str]:
+        """The codes that stand for an answer, and not for unknown."""
+        marks = meanings("values")
+        return {c for c, word in self.codes.items() if word and marks.get(fold(word)) != "unknown"}
+
 
 @dataclass(frozen=True)
 class ColumnMap:
@@ -37,12 +43,19 @@ class ColumnMap:
     missing: frozenset[str] = frozenset()
     """Marks that mean unknown in every column."""
     path: Path | None = None
+    taken: frozenset[str] = frozenset()
+    """Keys that spell one of the table's headers exactly, and so apply to no other spelling."""
+
+    def for_headers(self, table: str, headers: Collection[str]) -> "ColumnMap":
+        return replace(self, taken=frozenset([*headers, *(f"{table}/{h}" for h in headers)]))
 
     def key_for(self, table: str, header: str) -> str | None:
         for wanted in (f"{table}/{header}", header):
-            alike = [key for key in self.rules if fold(key) == fold(wanted)]
-            if alike:
-                return wanted if wanted in alike else alike[0]
+            if wanted in self.rules:
+                return wanted
+            for key in self.rules:
+                if key not in self.taken and fold(key) == fold(wanted):
+                    return key
         return None
 
     def rule_for(self, table: str, header: str) -> Rule:

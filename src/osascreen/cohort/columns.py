@@ -95,9 +95,13 @@ def _apply_rule(given: pd.Series, rule: Rule, target: Field) -> pd.Series:
     replaced = {}
     for i, text in candidates.to_dict().items():
         word = fold_value(text)
-        text = rule.codes.get(word, text)
-        unknown = word in rule.missing or meanings("values").get(fold_value(text)) == "unknown"
-        replaced[i] = "" if unknown else text
+        meaning = meanings("values").get(fold_value(rule.codes.get(word, text)))
+        if word in rule.missing or meaning == "unknown":
+            replaced[i] = ""
+        elif word in rule.codes:
+            replaced[i] = meaning if meaning and target.kind == "flag" else rule.codes[word]
+    if not replaced:
+        return given
     return pd.Series(replaced, dtype="str").reindex(given.index).fillna(given)
 
 

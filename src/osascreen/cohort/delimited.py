@@ -19,6 +19,7 @@ _UNICODE = ["utf_8", "utf_16"]
 _WINDOWS = ["cp1252", "cp949", "gb18030"]
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _OPENING_CHARACTERS = 1_000_000
+_STRAY_NULS = 5
 
 
 def read_delimited(path: Path, content: bytes, score: HeaderScore, encoding: str | None) -> Grid:
@@ -53,7 +54,7 @@ def _decode(path: Path, content: bytes, encoding: str | None) -> tuple[str, str]
             raise InputError(f"Cannot read {path} as {encoding}: {error}.") from error
     usual = _UNICODE + _WINDOWS
     match = charset_normalizer.from_bytes(content, cp_isolation=usual, threshold=1).best()
-    if match is None or "\0" in str(match)[:100]:
+    if match is None or str(match)[:100].count("\0") > _STRAY_NULS:
         raise InputError(
             f"{path} is not text in a usual encoding. Save it as CSV UTF-8 or as xlsx, "
             "or name its encoding with --encoding."
@@ -88,7 +89,7 @@ def _split_regular(
         # The added line is a row of its own only if the last quotation mark was closed.
         table = pyarrow.csv.read_csv(
             pa.BufferReader((rest.removesuffix("\n") + "\n\n").encode()),
-            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, ignore_empty_lines=False, newlines_in_values=True
             ),

@@ -19,12 +19,13 @@ def id_keys(ids: pd.Series) -> pd.Series:
     return ids if ids.dropna().str.isascii().all() else ids.str.normalize("NFC")
 
 
-def id_problems(ids: pd.Series) -> list[pd.Series]:
-    known = ids.notna()
+def id_problems(ids: pd.Series, is_patient: pd.Series) -> list[pd.Series]:
+    known = ids.notna() & is_patient
+    repeated = known & id_keys(ids).where(known).duplicated(keep=False)
     rounded = ids.str.fullmatch(r"\d[.,]\d+E\+\d+")
     return [
-        flag(~known & bool(known.any()), "This row has no id."),
-        flag(known & id_keys(ids).duplicated(keep=False), "This id is on more than one row."),
+        flag(ids.isna() & is_patient & bool(known.any()), "This row has no id."),
+        flag(repeated, "This id is on more than one row."),
         flag(rounded, "A spreadsheet has rounded this id. Format the id column as text."),
     ]
 

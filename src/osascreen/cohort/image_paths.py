@@ -22,6 +22,7 @@ def resolve_paths(typed: pd.Series, table: Path | None) -> pd.Series:
     paths = typed.str.strip("\"' ").str.replace("\\", "/", regex=False)
     paths = paths.str.replace(r"^~/", Path.home().as_posix() + "/", regex=True)
     paths = paths.where(paths.str.match(r"/|[A-Za-z]:/"), folder.as_posix() + "/" + paths)
+    paths = paths.str.replace("/./", "/", regex=False)
     return paths.map(as_on_disk(paths.dropna().unique().tolist())).astype("str")
 
 

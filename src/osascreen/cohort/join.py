@@ -21,6 +21,7 @@ class Joined:
     values: pd.DataFrame
     others: pd.DataFrame
     problems: list[pd.Series]
+    is_patient: pd.Series
 
 
 def join(tables: Sequence[Table]) -> Joined:
@@ -29,12 +30,16 @@ def join(tables: Sequence[Table]) -> Joined:
     values = {"row": rows[0].astype("Int64")}
     others: dict[str, pd.Series] = {}
     problems = []
+    is_patient = ~pd.concat(
+        [rows[n].isin(t.sheet.not_patients) for n, t in enumerate(tables)], axis=1
+    ).any(axis=1)
     conflicts: dict[str, pd.Series] = {}
     for number, table in enumerate(tables):
         sheet, own = table.sheet, rows[number]
 
         def aligned(series: pd.Series, own: pd.Series = own) -> pd.Series:
-            return series.reindex(own).set_axis(own.index)
+            whole = len(tables) == 1 and len(series) == len(own)
+            return (series if whole else series.reindex(own)).set_axis(own.index)
 
         def report(faults: pd.Series, column: str, table: Table = table) -> pd.Series:
             place = f'"{column}": ' if column else ""
@@ -66,10 +71,14 @@ def join(tables: Sequence[Table]) -> Joined:
             label = f"{name} ({sheet.name})" if name in others else name
             others[label] = aligned(sheet.cells[name]).fillna("")
         if len(tables) > 1:
-            problems.append(flag(own.isna(), f"No row for this patient in {sheet.name}."))
+            problems.append(
+                flag(own.isna() & is_patient, f"No row for this patient in {sheet.name}.")
+            )
     for name, differs in conflicts.items():
         values[name] = values[name].mask(differs)
-    return Joined(pd.DataFrame(values), pd.DataFrame(others, index=rows.index), problems)
+    return Joined(
+        pd.DataFrame(values), pd.DataFrame(others, index=rows.index), problems, is_patient
+    )
 
 
 def _differs(old: pd.Series, new: pd.Series) -> pd.Series:
@@ -105,6 +114,7 @@ def _keyed_rows(table: Table, number: int) -> pd.DataFrame:
             'Name one "id", or give it field = "id" in a --columns map.'
         )
     ids = table.fields["id"].values
+    ids = ids.mask(ids.index.isin(table.sheet.not_patients))
     # A row without an id matches nothing, not even another such row.
     alone = pd.Series(f"\0{number}:" + ids.index.astype("str"), ids.index)
     return pd.DataFrame({"key": id_keys(ids).fillna(alone).to_numpy(), number: ids.index})

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from osascreen.cohort.column_map import ColumnMap
 from osascreen.cohort.fields import FIELDS
+from osascreen.cohort.garbled import garbled_note
 from osascreen.cohort.headers import resembles
 from osascreen.cohort.table import Table
 
@@ -29,11 +30,4 @@ def _notes(table: Table, given: set[str], column_map: ColumnMap) -> Iterator[str
                     f'column "{column.name}" was not used. If it gives the {FIELDS[name].label}, '
                     f'set field = "{name}" for it in a --columns map.'
                 )
-    strange = [name for name in table.unused if not name.isascii()]
-    strange += [c.faults.iloc[0] for c in table.columns if len(c.faults)]
-    proven = any(not (c.name + c.how).isascii() for c in table.fields.values())
-    if sheet.guessed_encoding and not proven and not "".join(strange).isascii():
-        yield (
-            f"read as {sheet.guessed_encoding}, which may be wrong. If letters look garbled, "
-            "add --encoding with cp1252 (Western), cp949 (Korean) or gb18030 (Chinese)."
-        )
+    yield from garbled_note(sheet, table.columns)

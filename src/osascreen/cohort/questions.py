@@ -47,6 +47,10 @@ def draft_column_map(tables: Sequence[Table], given: ColumnMap) -> str:
 
 def _settings(column: Column, given: ColumnMap, key: str) -> Iterator[str]:
     rule = column.rule
+    # TOML allows a setting once, so none is written beside the lines on offer for it.
+    offered = [line for ls in column.doubt.options.values() for line in ls] if column.doubt else []
+    if column.note:
+        yield f"# This column {column.note}"
     if column.doubt:
         cause = " ".join(column.doubt.cause.split())
         yield f"# TO SETTLE: this column {cause}. Remove the # from the line that is true."
@@ -55,11 +59,14 @@ def _settings(column: Column, given: ColumnMap, key: str) -> Iterator[str]:
     if column.field is None:
         ignored = given.rule_for("", key).field == IGNORE
         yield f'field = "{IGNORE}"' if ignored else '# Not used. To use it, add: field = "..."'
-    elif rule.field or not column.doubt:
+    elif any(line.startswith("field") for line in offered):
+        if rule.field:
+            yield f'# field = "{rule.field}"  # to keep this one'
+    elif rule.field or not offered:
         yield f'field = "{column.field.name}"'
-    if rule.unit:
+    if rule.unit and not any(line.startswith("unit") for line in offered):
         yield f'unit = "{rule.unit}"'
-    if rule.codes:
+    if rule.codes and not any(line.startswith("codes") for line in offered):
         yield codes_line(rule.codes)
     if rule.missing - given.missing:
         yield f"missing = {_list(rule.missing - given.missing)}"

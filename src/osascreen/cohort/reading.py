@@ -93,7 +93,7 @@ def assemble(
     day = as_of or date.today()
     values, problems = derive(joined.values, day)
     ids = field_column(values, "id")
-    problems += id_problems(ids)
+    problems += id_problems(ids, joined.is_patient)
     for field, folder in folders.items():
         paths, unclear = match_folder(id_keys(ids), folder, FIELDS[field].label)
         values[field] = field_column(values, field).fillna(paths)

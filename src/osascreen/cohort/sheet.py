@@ -44,6 +44,11 @@ class Sheet:
     """Rows that end in more empty cells than the header and most other rows do."""
     guessed_encoding: str | None = None
 
+    @property
+    def not_patients(self) -> pd.Index:
+        """Totals and repeated forms, which keep their line but match no other table."""
+        return self.unreadable.index[self.unreadable != SHIFTED]
+
 
 def read_sheet(
     table: Path | pd.DataFrame,
@@ -139,7 +144,9 @@ def _repeats_header(body: pd.DataFrame, header: Sequence[str]) -> Bools:
 
 def _is_units_row(row: Sequence[str]) -> bool:
     """Single letters do not prove it: "M" and "Y" are also answers."""
-    cells = [cell for cell in row if cell]
+    cells = [cell for cell in row if cell.strip("-–—")]
+    if any(row) and not cells:
+        return True
     units = [cell for cell in cells if unit_of(cell) and len(fold(cell)) > 1]
     return 2 * len(units) >= len(cells) > 0 and not any(cell[0].isdigit() for cell in cells)
 

@@ -9,6 +9,7 @@ import pandas as pd
 from osascreen.cohort.column_map import IGNORE, ColumnMap, section
 from osascreen.cohort.columns import Column, check_codes, read_column
 from osascreen.cohort.fields import FIELDS, IMPERIAL
+from osascreen.cohort.garbled import refuse_garbled
 from osascreen.cohort.headers import Recognised, recognise
 from osascreen.cohort.sheet import SHIFTED, Sheet
 from osascreen.cohort.values.numbers import is_usual, plain_numbers, unit_doubt
@@ -37,6 +38,7 @@ class Table:
 
 def understand(sheet: Sheet, column_map: ColumnMap) -> Table:
     """Read every column that is recognised or mapped. What is unclear is left as a doubt."""
+    column_map = column_map.for_headers(sheet.name, list(sheet.cells.columns))
     sheet = _join_feet_and_inches(sheet, column_map)
     columns = _read_columns(sheet, column_map)
     # A stray separator before an empty last cell shows only as values in the wrong columns.
@@ -45,7 +47,7 @@ def understand(sheet: Sheet, column_map: ColumnMap) -> Table:
         unreadable = pd.Series(SHIFTED, shifted, dtype="str").combine_first(sheet.unreadable)
         sheet = replace(sheet, unreadable=unreadable)
         columns = _read_columns(sheet, column_map)
-    _refuse_garbled(sheet, columns)
+    refuse_garbled(sheet, columns)
     return Table(sheet, _doubt_rivals(_doubt_bare_weight(columns, sheet)))
 
 
@@ -96,19 +98,6 @@ def _join_feet_and_inches(sheet: Sheet, column_map: ColumnMap) -> Sheet:
     return replace(sheet, cells=cells.assign(**{feet: both}).drop(columns=inches), headers=headers)
 
 
-def _refuse_garbled(sheet: Sheet, columns: Sequence[Column]) -> None:
-    """The bytes of a few Korean or Chinese words can be valid in the other language too."""
-    for column in columns if sheet.guessed_encoding in ("cp949", "gb18030") else ():
-        unread = column.faults[~column.faults.str.isascii()] if len(column.faults) else ()
-        proven = any(not (c.name + c.how).isascii() for c in columns if c.field)
-        if len(unread) > column.values.count() and not proven:
-            raise InputError(
-                f'{sheet.name} was read as {sheet.guessed_encoding}, but in column "{column.name}" '
-                f"{next(iter(unread))} Name the encoding: --encoding cp1252 (Western), cp949 "
-                "(Korean) or gb18030 (Chinese). Or save the table as CSV UTF-8 or as xlsx."
-            )
-
-
 def _read(
     sheet: Sheet, name: str, claim: Recognised, column_map: ColumnMap, firm: set[str]
 ) -> Column:
@@ -125,7 +114,7 @@ def _read(
         cells = cells.mask(cells.index.isin(sheet.unreadable.index), "")
     open_fields = [field for field in claim.fields if field not in firm] or claim.fields[:1]
     readings = [read_column(cells, FIELDS[field], rule) for field in open_fields]
-    if len(readings) == 1:
+    if len(readings) == 1 or (cells == "").all():
         return readings[0]
     usual = [c for c in readings if c.field and is_usual(c.values.to_numpy(), c.field)]
     if len(usual) == 1:

@@ -25,7 +25,8 @@ def parse_flags(cells: Cells) -> Parsed:
     elif not any(key.get(word) == 1 for word in seen) and max(cells.header) < "\u1100":
         key["x"] = 1
     unclear = {"x", *_SMALL_CODES} - key.keys()
-    if cells.rule.codes or (seen["2"] and not any(key.get(word) == 0 for word in seen)):
+    recoded = not cells.rule.explained.isdisjoint(_SMALL_CODES)
+    if recoded or (seen["2"] and not any(key.get(word) == 0 for word in seen)):
         # Without a 0, a 1 beside a 2 may be either answer.
         del key["0"], key["1"]
         unclear |= {"0", "1"}
@@ -90,7 +91,7 @@ def _parse(
     read = {text: names[int(v)] for text, v in zip(cells.text, values, strict=True) if v >= 0}
     how = ", ".join(t if t == name else f"{t} = {name}" for t, name in sorted(read.items())[:6])
     which = np.array([word in unclear for word in words])
-    if cells.rule.codes or not cells.are_many(which):
+    if cells.rule.explained or not cells.are_many(which):
         return Parsed(values, faults, how)
     codes = sorted({word for word in words if word in unclear | set(_SMALL_CODES)})
     return Parsed(values, faults, how, _doubt(codes, answers))

@@ -5,36 +5,37 @@ import unicodedata
 from datetime import date, timedelta
 
 import numpy as np
+import pandas as pd
 
+from osascreen.arrays import Array
 from osascreen.cohort.values.parsed import Cells, Doubt, Parsed
 from osascreen.cohort.vocabulary import fold, meanings
 
 _TIME = r"[T ]\s*\d{1,2}:\d\d.*$"
 _EXCEL_DAY_ZERO = date(1899, 12, 30)
 _FILLERS = ("de", "del", "of", "st", "nd", "rd", "th", "er", "年", "月", "日", "년", "월", "일")
+_YEAR = r"(?:19[1-9]\d|20\d\d)"
+_COMMON = {
+    "": (rf"{_YEAR}-\d\d-\d\d", "%Y-%m-%d"),
+    "dmy": (rf"\d\d?/\d\d?/{_YEAR}", "%d/%m/%Y"),
+    "mdy": (rf"\d\d?/\d\d?/{_YEAR}", "%m/%d/%Y"),
+}
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first"}
 
 
 def parse_dates(cells: Cells) -> Parsed:
     days = cells.text.str.replace(_TIME, "", regex=True)
     order = cells.rule.date_order or _order_in_header(cells.header)
-    is_birth = cells.field.name == "birth_date"
-    readings = {text: _readings(text, order, is_birth) for text in days.unique()}
+    sure, day_first, month_first = _all_readings(days, order, cells.field.name == "birth_date")
     if not order:
-        proven = {next(iter(found)) for found in readings.values() if len(found) == 1} - {""}
-        order = proven.pop() if len(proven) == 1 else None
-
-    chosen, unclear = {}, []
-    for text, found in readings.items():
-        possible = {
-            day for how, day in found.items() if order in (None, "ymd") or how in ("", order)
-        }
-        if len(possible) == 1:
-            chosen[text] = np.datetime64(possible.pop(), "s")
-        elif possible:
-            unclear.append(text)
-    values = np.array([chosen.get(text, "NaT") for text in days], dtype="datetime64[s]")
-    is_unclear = days.isin(unclear).to_numpy()
+        only_dmy = (~np.isnat(day_first) & np.isnat(month_first)).any()
+        only_mdy = (np.isnat(day_first) & ~np.isnat(month_first)).any()
+        order = None if only_dmy == only_mdy else "dmy" if only_dmy else "mdy"
+    if order in _ORDER_WORDS:
+        day_first = month_first = day_first if order == "dmy" else month_first
+    is_unclear = (day_first < month_first) | (day_first > month_first)
+    values = np.fmin(sure, np.fmin(day_first, month_first))
+    values[is_unclear] = "NaT"
     faults = {
         int(i): "can be read day first or month first" if is_unclear[i] else "is not a date"
         for i in np.flatnonzero(np.isnat(values) & (days != ""))
@@ -44,8 +45,26 @@ def parse_dates(cells: Cells) -> Parsed:
         options = {
             f"if it is {words}": [f'date_order = "{o}"'] for o, words in _ORDER_WORDS.items()
         }
-        doubt = Doubt(f"has dates such as {unclear[0]}, which can be read two ways", options)
+        doubt = Doubt(
+            f"has dates such as {days[is_unclear].iloc[0]}, which can be read two ways", options
+        )
     return Parsed(values, faults, _ORDER_WORDS.get(order or "", ""), doubt)
+
+
+def _all_readings(days: pd.Series, order: str | None, is_birth: bool) -> list[Array]:
+    """Each text as a date that needs no order, as day first and as month first; NaT if not one."""
+    found = {}
+    # Birth dates are nearly all distinct, so the commonest spellings are read in bulk.
+    for how, (shape, layout) in _COMMON.items():
+        shaped = days.where(days.str.fullmatch(shape))
+        found[how] = pd.to_datetime(shaped, format=layout, errors="coerce").to_numpy(
+            "datetime64[s]", copy=True
+        )
+    rest = np.flatnonzero(np.isnat(list(found.values())).all(axis=0))
+    for i, text in zip(rest.tolist(), days.iloc[rest].tolist(), strict=True):
+        for how, day in _readings(text, order, is_birth).items():
+            found[how][i] = day
+    return list(found.values())
 
 
 def _order_in_header(header: str) -> str | None:

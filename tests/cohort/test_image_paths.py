@@ -1,0 +1,47 @@
+import pytest
+
+from osascreen.errors import InputError
+
+
+@pytest.fixture
+def photos(tmp_path):
+    folder = tmp_path / "Photos"
+    folder.mkdir()
+    for name in ("007.JPG", "P1.heic", "2.jpg", "2.png", "3.txt"):
+        (folder / name).touch()
+    return folder
+
+
+@pytest.mark.parametrize("typed", ["Photos/007.JPG", r"photos\007.jpg", r".\PHOTOS\007.jpg"])
+def test_path_typed_on_windows_finds_the_file(read, photos, typed):
+    assert read(f"id,profile photo\n1,{typed}\n")["profile_photo"].item() == str(photos / "007.JPG")
+
+
+def test_path_to_no_file_is_kept_for_the_image_reader_to_report(read, values, photos):
+    cohort = read("id,ceph\n1,Photos/none.jpg\n2,\n3,n/a\n")
+    assert values(cohort, "cephalogram") == [str(photos / "none.jpg"), None, None]
+
+
+def test_folder_is_matched_by_id(read, values, photos):
+    cohort = read("id,age\n007,50\np1,50\n7,50\n2,50\n3,50\n", front_photos=photos)
+    found = [str(photos / "007.JPG"), str(photos / "P1.heic"), None, None, None]
+    assert values(cohort, "front_photo") == found
+    assert cohort.problems["id"].tolist() == ["2"]
+
+
+def test_path_in_the_table_wins_over_the_folder(read, photos):
+    cohort = read("id,front photo\n007,Photos/2.jpg\n", front_photos=photos)
+    assert cohort["front_photo"].item() == str(photos / "2.jpg")
+
+
+@pytest.mark.parametrize(
+    ("text", "folder", "cause"),
+    [
+        ("id,age\n1,50\n", "absent", "not a folder"),
+        ("age,bmi\n50,30\n", "Photos", "has no ids"),
+        ("id,age\n9,50\n", "Photos", "named after a patient's id"),
+    ],
+)
+def test_folder_that_matches_nobody_is_refused(read, photos, text, folder, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text, profile_photos=photos.parent / folder)

@@ -1,0 +1,192 @@
+import pandas as pd
+import pytest
+
+from osascreen.cohort import read_cohort
+from osascreen.cohort.problems import per_row
+from osascreen.cohort.vocabulary import header_fields
+from osascreen.errors import InputError
+
+
+def column(header, *cells, **options):
+    return read_cohort(pd.DataFrame({"id": range(len(cells)), header: cells}), **options)
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "field", "value"),
+    [
+        ("Height", "1,75", "height_cm", 175),
+        ("Height", "1m75", "height_cm", 175),
+        ("Height", "5'10\"", "height_cm", 177.8),
+        ("Height", "5’10”", "height_cm", 177.8),
+        ("Height (in)", "70", "height_cm", 177.8),
+        ("Height (cm)", "70 in", "height_cm", 177.8),
+        ("weight_lbs", "200", "weight_kg", 90.718474),
+        ("Weight", "12 st 4", "weight_kg", 78.017888),
+        ("Neck", "16½ in", "neck_cm", 41.91),
+        ("颈围（厘米）", "４１", "neck_cm", 41),
+        ("Taille", "172", "height_cm", 172),
+        ("Taille", "98", "waist_cm", 98),
+        ("Age", "45 años", "age", 45),
+        ("ESS (0-24)", "12/24", "ess", 12),
+        ("Berlin Q3", "b. 3-4 times a week", "berlin_3", 1),
+        ("nsrr_ahi_hp3r_aasm15", "6.5", "ahi", 6.5),
+    ],
+)
+def test_units_come_from_the_header_or_the_cell(header, cell, field, value):
+    assert column(header, cell)[field].item() == pytest.approx(value)
+
+
+def test_feet_and_inches_in_two_columns_are_one_height(read, values):
+    cohort = read("Height (ft),Height (in),age\n5,10,50\n6,0,50\n6,,50\n,,50\n")
+    assert values(cohort, "height_cm") == [177.8, 182.88, None, None]
+
+
+@pytest.mark.parametrize(
+    ("header", "good", "bad", "cause"),
+    [
+        ("ess", "12", "999", "outside the possible 0 to 24"),
+        ("ess", "12", "7.5", "not a whole number"),
+        ("weight_kg", "80", "-1", "outside the possible"),
+        ("weight_kg", "80", "refused", "not a number"),
+        ("neck_cm", "40", "15.5", '"Neck (in)"'),
+        ("snoring", "yes", "sometimes", "not yes or no"),
+        ("snoring", "1", "8", "not yes or no"),
+        ("referral_date", "2026-01-02", "2026-02-31", "not a date"),
+    ],
+)
+def test_impossible_value_is_unknown_and_listed_on_its_row(header, good, bad, cause):
+    cohort = column(header, good, bad, good)
+    assert cohort[header].isna().tolist() == [False, True, False]
+    assert cohort.problems["row"].tolist() == [3]
+    assert bad in cohort.problems["problem"].item()
+    assert cause in cohort.problems["problem"].item()
+
+
+def test_unanswered_is_never_no(values):
+    cohort = column("snoring", "yes", "", "n/a", "?", "don't know", "no")
+    assert values(cohort, "snoring") == [True, None, None, None, None, False]
+    assert cohort.problems.empty
+    assert cohort["tired"].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "field", "expected"),
+    [
+        ("Sexo", ["H", "M"], "sex", ["male", "female"]),
+        ("Sexo", ["M", "F"], "sex", ["male", "female"]),
+        ("Female", ["0", "1"], "sex", ["male", "female"]),
+        ("Sex (1 = female, 2 = male)", ["1", "2"], "sex", ["female", "male"]),
+        ("Snoring", ["x", ""], "snoring", [True, None]),
+        ("코골이", ["O", "X"], "snoring", [True, False]),
+    ],
+)
+def test_codes_are_read_where_the_table_settles_them(values, header, cells, field, expected):
+    assert values(column(header, *cells), field) == expected
+
+
+def test_stop_bang_form_headed_by_its_letters_is_read(read):
+    patient = read("id,S,T,O,P,B,A,N,G\n1,y,n,n,n,y,n,n,y\n").table.iloc[0]
+    assert patient[["loud_snoring", "tired", "bmi_over_35", "sex"]].tolist() == [1, 0, 1, "male"]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("DOB", ["1970-03-04"]),
+        ("DOB", ["04/03/1970", "25/12/1980"]),
+        ("DOB", ["4/3/70", "25/12/80"]),
+        ("DOB", ["3/4/1970", "12/25/1980"]),
+        ("DOB (mm/dd/yyyy)", ["03.04.1970"]),
+        ("DOB", ["04.03.1970"]),
+        ("DOB", ["4-Mar-70"]),
+        ("DOB", ["March 4, 1970"]),
+        ("DOB", ["4 de marzo de 1970"]),
+        ("DOB", ["25631"]),
+        ("DOB", ["19700304"]),
+        ("생년월일", ["70.03.04"]),
+        ("생년월일", ["700304"]),
+        ("出生日期", ["1970年3月4日"]),
+    ],
+)
+def test_dates_are_read_as_clinics_spell_them(header, cells):
+    assert column(header, *cells)["birth_date"][0] == pd.Timestamp("1970-03-04")
+
+
+def test_date_that_reads_two_ways_among_both_orders_is_not_guessed():
+    cohort = column("DOB", *["25/12/1980", "12/25/1980"] * 3, "03/04/1970")
+    assert cohort["birth_date"].isna().tolist() == [False] * 6 + [True]
+
+
+def test_age_is_taken_at_the_visit_or_else_on_the_stated_day(read, values):
+    cohort = read(
+        "dob,visit date,age\n2008-03-04,2026-03-03,\n2008-03-04,2026-03-04,\n1970-06-02,,\n"
+        "2030-01-01,,\n1970-01-01,2026-01-01,30\n"
+    )
+    assert values(cohort, "age") == [17, 18, 55, None, 30]
+    assert cohort.problems["row"].tolist() == [5, 6]
+    assert "2026-06-01" in cohort.notes[0]
+
+
+def test_bmi_and_ratio_are_derived_but_a_stated_bmi_is_kept(read, values):
+    cohort = read("height,weight,bmi,waist,hip\n200,100,,90,100\n200,100,40,,\n")
+    assert values(cohort, "bmi") == [25, 40]
+    assert values(cohort, "whr") == [0.9, None]
+    assert cohort.problems["row"].tolist() == [3]
+
+
+def test_ids_stay_text_and_their_faults_are_listed(read, values):
+    cohort = read("id,age\n007,50\n7,50\nP1,50\nP1,60\n,50\n1.23457E+11,50\n")
+    assert values(cohort, "id")[:5] == ["007", "7", "P1", "P1", None]
+    assert cohort.problems["row"].tolist() == [4, 5, 6, 7]
+
+
+def test_problems_of_one_row_are_joined(read):
+    cohort = read("age,ess\n50,5\n999,999\n")
+    first, second = per_row(cohort.messages, 2)
+    assert first == ""
+    assert second.count("999") == 2
+
+
+def test_unused_columns_are_carried_and_near_misses_noted(read):
+    cohort = read("age,Phone,Weight (g)\n50,0123,80000\n")
+    assert cohort.others["Phone"].tolist() == ["0123"]
+    assert 'field = "weight_kg"' in cohort.notes[0]
+
+
+def test_vague_header_yields_to_a_plain_one(read):
+    cohort = read("Patient,MRN,Pressure\nAnn Lee,007,120/80\n")
+    assert cohort["id"].tolist() == ["007"]
+    assert list(cohort.others) == ["Patient", "Pressure"]
+
+
+def test_only_taille_means_two_fields():
+    assert [word for word, names in header_fields().items() if len(names) > 1] == ["taille"]
+
+
+def test_redcap_repeats_give_their_latest_answers_to_the_record(read, values):
+    cohort = read(
+        "record_id,redcap_repeat_instrument,age,ess\n1,,50,\n1,ess,,12\n1,ess,,17\n2,,40,\n",
+        "id,bmi\n1,30\n2,25\n",
+    )
+    assert values(cohort, "ess") == [17, None, None, None]
+    assert values(cohort, "bmi") == [30, None, None, 25]
+    assert cohort.problems["row"].tolist() == [3, 4]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [("history___diabetes", ["1", "0"]), ("History (choice=Diabetes)", ["Checked", "Unchecked"])],
+)
+def test_empty_redcap_box_is_not_a_no(values, header, cells):
+    cohort = column(header, *cells)
+    assert values(cohort, "diabetes") == [True, None]
+    assert cohort.problems.empty
+
+
+def test_redcap_choice_number_is_not_an_item_number():
+    assert "ess_1" not in column("ess___1", "1").table
+
+
+def test_several_nsrr_indices_need_a_choice(read):
+    with pytest.raises(InputError, match='field = "ignore"'):
+        read("nsrrid,nsrr_ahi_hp3u,nsrr_ahi_hp4u_aasm15\n1,4,1\n")
