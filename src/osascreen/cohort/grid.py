@@ -42,8 +42,17 @@ def as_text(frame: pd.DataFrame) -> pd.DataFrame:
     columns = {}
     for number in range(frame.shape[1]):
         column = frame.iloc[:, number]
-        text = column.astype("str").fillna("").str.strip()
-        if not isinstance(column.dtype, pd.StringDtype):
-            text = text.str.replace(r"^(-?\d+)\.0$|^(\S+) 00:00:00$", r"\1\2", regex=True)
-        columns[number] = text.array
+        if column.dtype.kind in "biufM":
+            # Spelling is the slow step, and measures repeat.
+            codes, distinct = pd.factorize(column, use_na_sentinel=False)
+            columns[number] = _spelled(pd.Series(distinct)).take(codes).array
+        else:
+            columns[number] = _spelled(column).array
     return pd.DataFrame(columns, index=pd.RangeIndex(1, len(frame) + 1))
+
+
+def _spelled(column: pd.Series) -> pd.Series:
+    text = column.astype("str").fillna("").str.strip()
+    if isinstance(column.dtype, pd.StringDtype):
+        return text
+    return text.str.replace(r"^(-?\d+)\.0$|^(\S+) 00:00:00$", r"\1\2", regex=True)
