@@ -67,13 +67,13 @@ def decide(
         for name, score in scores.items()
         if name != "ess"
     ]
-    minor, is_urgent = is_minor(facts), _any(urgent)
+    minor, is_urgent = is_minor(facts), any_fired(urgent)
     overdue = _overdue(facts, max_wait) & ~minor & ~is_urgent
     lines = [
         (minor, Tier.NOT_SCREENED),
         (is_urgent | overdue, Tier.URGENT),
-        (_any(symptoms), Tier.SYMPTOMS),
-        ((prediction.excess >= 0) | _any(positive), Tier.LIKELY),
+        (any_fired(symptoms), Tier.SYMPTOMS),
+        ((prediction.excess >= 0) | any_fired(positive), Tier.LIKELY),
         (~unscored | is_no(scores["stop_bang"].positive), Tier.LOWER),
     ]
     tier = np.select([rows for rows, _ in lines], [tier for _, tier in lines], Tier.NOT_SCREENED)
@@ -109,7 +109,7 @@ def _symptoms(facts: Facts, scores: Mapping[str, Scored], weighed: Bools) -> lis
     ]
 
 
-def _any(triggers: list[Trigger]) -> Bools:
+def any_fired(triggers: list[Trigger]) -> Bools:
     return np.any([is_yes(trigger.answers) for trigger in triggers], axis=0)
 
 

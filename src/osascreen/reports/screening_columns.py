@@ -1,0 +1,55 @@
+"""What the reports say about each patient beyond `Listing.table`, in the same order."""
+
+from collections.abc import Callable
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from osascreen.arrays import Array
+from osascreen.cohort.fields import FIELDS
+from osascreen.reports.listing import Listing
+from osascreen.risk.reasons import foreign_rate
+
+_SHORT_NUMBER = r"\s*(-?\d{1,5}([.,]\d+)?)?\s*"
+
+
+def ranked(listing: Listing, columns: pd.DataFrame) -> pd.DataFrame:
+    """Put columns that follow the cohort's rows into the order of the list."""
+    return columns.take(listing.order).reset_index(drop=True)
+
+
+def reworded(column: pd.Series, say: Callable[[Any], object]) -> Array:
+    """Apply `say` once to each distinct value. Unknown becomes None."""
+    codes, distinct = pd.factorize(column)
+    return np.array([*map(say, distinct.tolist()), None], dtype=object)[codes]
+
+
+def short_reasons(listing: Listing) -> Array:
+    """The reasons without the probability's label, for where a heading gives it or none shows."""
+    label = f" {foreign_rate(listing.model.card)}"
+    return reworded(listing.table["reasons"], lambda text: text.replace(label, ""))
+
+
+def leading_columns(others: pd.DataFrame, most: int) -> list[str]:
+    """The user's columns that fit beside the id. Names and phone numbers go before measures."""
+    names = list(others.columns)
+    if len(names) > most:
+        names = [name for name in names if not others[name].str.fullmatch(_SHORT_NUMBER).all()]
+    return names[:most]
+
+
+def entered(listing: Listing) -> pd.DataFrame:
+    """Each field that the table gave or implied: measures as numbers, the rest as words."""
+    table = ranked(listing, listing.cohort.table.drop(columns=["row", "id"], errors="ignore"))
+    words: dict[str, Callable[[Any], str]] = {
+        "flag": lambda yes: "yes" if yes else "no",
+        "choice": lambda answer: chr(ord("a") + int(answer)),
+        "date": lambda day: day.date().isoformat(),
+        "path": lambda path: PurePath(path).name,
+    }
+    for name in table.columns:
+        if say := words.get(FIELDS[name].kind):
+            table[name] = reworded(table[name], say)
+    return table

@@ -1,0 +1,66 @@
+"""The summary of a screening, in the terminal."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from osascreen.reports.listing import Listing
+from osascreen.reports.screening_columns import leading_columns, short_reasons
+from osascreen.reports.screening_words import DECISIONS, NOT_RULED_OUT, rows_in_words, unscreened
+
+TOP = 10
+_WIDEST_NAME = 24
+
+
+def show(listing: Listing, paths: Sequence[Path]) -> None:
+    """Print the counts, the top of the list, the notes and the files that were written."""
+    console = Console(markup=False, emoji=False, highlight=False)
+
+    def say(line: str, style: str | None = None) -> None:
+        console.out(_printable(line, console.encoding), style=style)
+
+    counts = ", ".join(f"{n:,} {DECISIONS[name].lower()}" for name, n in listing.counts.items())
+    say(f"{', '.join(listing.cohort.names)}: {rows_in_words(len(listing.table))}", "bold")
+    say(f"{counts}. {NOT_RULED_OUT}")
+    top = _top(listing, console.encoding)
+    if top.row_count:
+        console.print(top)
+    for note in listing.notes:
+        say(f"Note: {note}", "yellow")
+    if troubled := int((listing.table["problems"] != "").sum()):
+        say(f'Problems on {rows_in_words(troubled)}: see "problems" in the results.', "yellow")
+    for path in paths:
+        say(f"Wrote {path}")
+    if line := unscreened(listing):
+        Console(stderr=True, highlight=False).out(f"{line} The reasons are at the end of the list.")
+
+
+def _top(listing: Listing, encoding: str) -> Table:
+    head = listing.table.head(TOP).dropna(subset="rank")
+    others = listing.cohort.others.take(listing.order[: len(head)])
+    columns = [("Rank", head["rank"])]
+    if head["id"].isna().any():
+        columns.append(("Row", head["row"]))
+    if head["id"].notna().any():
+        columns.append(("Id", head["id"]))
+    columns += [(name, others[name]) for name in leading_columns(others, 1)]
+    columns.append(("Decision", head["decision"].map(DECISIONS)))
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading, _ in columns:
+        table.add_column(_printable(heading, encoding), overflow="fold", max_width=_WIDEST_NAME)
+    table.add_column("Reasons", overflow="fold")
+    reasons = short_reasons(listing)[: len(head)]
+    for row in zip(*(cells for _, cells in columns), reasons, strict=True):
+        table.add_row(*("" if pd.isna(cell) else _printable(str(cell), encoding) for cell in row))
+    return table
+
+
+def _printable(text: str, encoding: str) -> str:
+    """A cell can hold control codes that a terminal would act on, or letters that it lacks."""
+    plain = "".join(letter if letter.isprintable() else " " for letter in text)
+    return plain.encode(encoding, "replace").decode(encoding)

@@ -1,0 +1,197 @@
+"""`screening.xlsx`: the short list to print, every row, and the notes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+from xlsxwriter import Workbook
+
+from osascreen.arrays import Array
+from osascreen.cohort.fields import FIELDS
+from osascreen.errors import InputError
+from osascreen.outputs import atomic
+from osascreen.reports import screening_words as words
+from osascreen.reports.listing import RANKING, Listing
+from osascreen.reports.screening_columns import (
+    entered,
+    leading_columns,
+    ranked,
+    reworded,
+    short_reasons,
+)
+
+MOST_ROWS = 1_048_575
+"""What a sheet holds under its header."""
+_PRINTED_OTHERS = 4
+# The clock's time here would make each run's file differ.
+_CREATED = datetime(2000, 1, 1)
+_A4 = 9
+_HEADER = {"bold": True, "text_wrap": True, "font_color": "#FFFFFF", "bg_color": "#17608A"}
+_RULED = {"text_wrap": True, "valign": "top", "bottom": 1, "bottom_color": "#C5CED6"}
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    cells: Array
+    """Text, numbers, or None for unknown."""
+    width: float
+    number_format: str = "General"
+
+
+def write(listing: Listing, path: Path) -> None:
+    if len(listing.table) > MOST_ROWS:
+        raise InputError(
+            f"A workbook holds {MOST_ROWS:,} rows, and this list has {len(listing.table):,}. "
+            "Leave xlsx out, as in --format csv,html."
+        )
+    with (
+        atomic(path) as temporary,
+        # XlsxWriter's scratch files are patient data, so they stay in the output folder.
+        TemporaryDirectory(prefix=".", dir=path.parent) as scratch,
+        temporary.open("wb") as file,
+        Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}) as book,
+    ):
+        book.set_properties({"title": "Sleep study referral list", "created": _CREATED})
+        _short_list(book, listing)
+        _everyone(book, listing)
+        _notes(book, listing)
+
+
+def _short_list(book: Workbook, listing: Listing) -> None:
+    table, slots = listing.table, "slot" in listing.table
+    chosen = (table["slot"] == "yes" if slots else table["decision"] == "refer").to_numpy()
+    others = ranked(listing, listing.cohort.others)
+    leading = leading_columns(others, _PRINTED_OTHERS)
+    printed = [
+        _column("Rank", table["rank"]),
+        *([_column("Row", table["row"])] if _ids_are_unclear(table) else []),
+        *([_column("Id", table["id"])] if table["id"].notna().any() else []),
+        *(_column(name, others[name]) for name in leading),
+        _decisions(listing),
+        Column("Reasons", short_reasons(listing), 60),
+    ]
+    if (table["problems"][chosen] != "").any():
+        printed.append(_column("Problems", table["problems"]))
+    rest = [_column(name, others[name]) for name in others.columns if name not in leading]
+    columns = [replace(each, cells=each.cells[chosen]) for each in printed + rest]
+    sheet = _sheet(book, "Short list", columns, _RULED)
+
+    count = int(chosen.sum())
+    if not count:
+        sheet.write_string(1, 0, "Nobody has a slot." if slots else "Nobody is referred.")
+    title = "Next sleep studies" if slots else "Referred for a sleep study"
+    sheet.set_header(f"&L&B&14{title}&R{count:,} of {words.rows_in_words(len(table))}")
+    sheet.set_footer(f"&L{words.NOT_RULED_OUT} {words.unscreened(listing)}&RPage &P of &N")
+    sheet.print_area(0, 0, max(count, 1), len(printed) - 1)
+    sheet.fit_to_pages(1, 0)
+
+
+def _ids_are_unclear(table: pd.DataFrame) -> bool:
+    return bool(table["id"].isna().any() or table["id"].duplicated().any())
+
+
+def _everyone(book: Workbook, listing: Listing) -> None:
+    _sheet(book, "All patients", list(_all_columns(listing)), {})
+
+
+def _all_columns(listing: Listing) -> Iterator[Column]:
+    table, order = listing.table, listing.order
+    yield from (_column(name.capitalize(), table[name]) for name in ("rank", "row", "id"))
+    others = ranked(listing, listing.cohort.others)
+    leading = leading_columns(others, _PRINTED_OTHERS)
+    yield from (_column(name, others[name]) for name in leading)
+    yield _decisions(listing)
+    yield _column("Tier", pd.Series(listing.triage.tier[order]).map(words.TIERS))
+    if "slot" in table:
+        yield _column("Slot", table["slot"])
+    for heading, shares in (
+        (listing.model.card.probability_label, table["probability"]),
+        ("Threshold", pd.Series(listing.prediction.threshold[order].round(4))),
+    ):
+        yield replace(_column(heading, shares), number_format="0.0%")
+    yield Column("Reasons", short_reasons(listing), 60)
+    yield _column("Problems", table["problems"])
+    yield _column("Could change the result", pd.Series(listing.could_change[order]))
+    for name, score in listing.scores.items():
+        totals = reworded(table[name], lambda total: int(total) if total.isdigit() else total)
+        yield Column(score.label, totals, 13)
+        yield _column(f"{score.label} class", table[f"{name}_risk"])
+    for field, values in entered(listing).items():
+        label, unit = words.capital(FIELDS[str(field)].label), FIELDS[str(field)].unit
+        rounded = values.round(2) if values.dtype == float else values
+        yield _column(f"{label} ({unit})" if unit in ("cm", "kg") else label, rounded)
+    yield from (_column(name, others[name]) for name in others.columns if name not in leading)
+
+
+def _decisions(listing: Listing) -> Column:
+    return _column("Decision", listing.table["decision"].map(words.DECISIONS))
+
+
+def _notes(book: Workbook, listing: Listing) -> None:
+    lines = [
+        ("Tables", ", ".join(listing.cohort.names)),
+        *((words.DECISIONS[name], words.rows_in_words(n)) for name, n in listing.counts.items()),
+        *(("Note", note) for note in (words.unscreened(listing), *listing.notes) if note),
+        ("Note", words.NOT_RULED_OUT),
+        ("Ranking", RANKING),
+        *words.card_in_brief(listing.model.card),
+    ]
+    topics, texts = pd.DataFrame(lines).to_numpy(dtype=object).T
+    columns = [Column("Topic", topics, 28), Column("Notes and model", texts, 105)]
+    _sheet(book, "Notes", columns, _RULED, filtered=False).fit_to_pages(1, 0)
+
+
+def _column(heading: str, values: pd.Series) -> Column:
+    """A column as wide as its first cells need, with room in the heading for a filter's button."""
+    cells = reworded(values, lambda cell: cell)
+    longest = max((len(str(cell)) for cell in cells[:1000] if cell is not None), default=0)
+    return Column(heading, cells, min(max(longest + 2, min(len(heading) + 4, 22)), 36))
+
+
+def _sheet(
+    book: Workbook,
+    name: str,
+    columns: Sequence[Column],
+    style: dict[str, Any],
+    *,
+    filtered: bool = True,
+) -> Any:
+    sheet = book.add_worksheet(name)
+    header = book.add_format(_HEADER)
+    styles = [
+        book.add_format({**style, "align": "left", "num_format": each.number_format})
+        for each in columns
+    ]
+    for at, column in enumerate(columns):
+        sheet.set_column(at, at, column.width)
+        _write_text(sheet, 0, at, column.heading, header)
+    for row, cells in enumerate(zip(*(each.cells for each in columns), strict=True), 1):
+        for at, cell in enumerate(cells):
+            if cell is None or cell == "":
+                if style:
+                    sheet.write_blank(row, at, None, styles[at])
+            elif isinstance(cell, str):
+                _write_text(sheet, row, at, cell, styles[at])
+            else:
+                sheet.write_number(row, at, cell, styles[at])
+    sheet.freeze_panes(1, 0)
+    if filtered:
+        sheet.autofilter(0, 0, len(columns[0].cells), len(columns) - 1)
+    sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
+    sheet.set_landscape()
+    sheet.set_paper(_A4)
+    sheet.repeat_rows(0)
+    return sheet
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would copy this into the file as XML. In pieces, it is escaped.
+        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], style)
+    else:
+        sheet.write_string(row, column, text, style)
