@@ -1,0 +1,34 @@
+"""`crop`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from osascreen.cli import options
+
+
+class Kind(StrEnum):
+    FRONT = "front"
+    PROFILE = "profile"
+
+
+def crop(
+    images: Annotated[
+        list[str], typer.Argument(metavar="IMAGE...", help="Photos, or folders of them.")
+    ],
+    kind: Annotated[Kind, typer.Option(help="The view that the photos should show.")],
+    output: options.Output = Path("osascreen-crop"),
+    boxes: options.Boxes = None,
+    backbone: options.Backbone = None,
+) -> None:
+    """Find and crop the face in each photo, and make a contact sheet to check by eye."""
+    from osascreen import cropping
+
+    result = cropping.crop(images, kind=kind.value, boxes=boxes, backbone=backbone)
+    *_, report = result.save(output)
+    refused = sum(photo.problem is not None for photo in result.photos)
+    typer.echo(f"Cropped {len(result.photos) - refused} of {len(result.photos)}. See {report}")
+    if refused:
+        typer.echo(f"{refused} refused. The report gives each reason.", err=True)

@@ -1,0 +1,69 @@
+"""Which backbone this release uses, and where its weights come from."""
+
+import hashlib
+import logging
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from osascreen.arrays import Array
+from osascreen.errors import InputError
+
+NAME = "facebook/dinov2-small"
+REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+PATCH = 14
+"""The side of the square of pixels that each feature vector describes."""
+WIDTH = 384
+"""The length of each feature vector."""
+
+_FILE = "model.safetensors"
+# Of the tensors and not of the file, so that a copy saved by another program passes too.
+_DIGEST = "3a697b872089933d345fd71087af86e85ff31886cf1e2654763dc1884ef2af27"
+_ADDRESS = f"https://huggingface.co/{NAME}/resolve/{REVISION}/{_FILE}"
+
+log = logging.getLogger("osascreen")
+
+
+def load_weights(folder: str | None) -> dict[str, Array]:
+    """Read the pinned weights from `folder`, or from the hub's cache, filling it if need be."""
+    path = _from_hub() if folder is None else Path(folder).expanduser() / _FILE
+    try:
+        weights = load_file(path)
+    except (OSError, SafetensorError, TypeError) as error:
+        raise InputError(
+            f"Cannot read the image backbone from {path}. Put a copy of {_ADDRESS} there."
+        ) from error
+    if _digest(weights) != _DIGEST:
+        raise InputError(
+            f"{path} holds other weights than {NAME} at revision {REVISION[:7]}, for which the "
+            f"face finder and every photo model were fitted. Replace it with {_ADDRESS}"
+        )
+    return weights
+
+
+def _digest(weights: dict[str, Array]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(weights):
+        digest.update(name.encode())
+        digest.update(weights[name].tobytes())
+    return digest.hexdigest()
+
+
+def _from_hub() -> Path:
+    # Imported here because a run that is served from our own cache never needs the hub.
+    import huggingface_hub
+    from huggingface_hub import constants
+
+    cached = huggingface_hub.try_to_load_from_cache(NAME, _FILE, revision=REVISION)
+    if isinstance(cached, str):
+        return Path(cached)
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    log.info("Fetching the image backbone %s (88 MB). This happens once.", NAME)
+    try:
+        return Path(huggingface_hub.hf_hub_download(NAME, _FILE, revision=REVISION, token=False))
+    except Exception as error:  # The hub passes on the errors of whichever transport it used.
+        raise InputError(
+            f"Cannot fetch the image backbone {NAME} ({type(error).__name__}). Connect to the "
+            f"internet once, or save {_ADDRESS} in a folder and give that folder as --backbone."
+        ) from error

@@ -1,0 +1,122 @@
+"""From the bytes of any usual image file to an upright 8-bit RGB picture."""
+
+import math
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+from io import BytesIO
+
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+
+from osascreen.images.files import UnusableImageError
+from osascreen.images.geometry import Box, cut
+
+MOST_MEGAPIXELS = 120
+
+# Naming the formats keeps Pillow's other decoders, some of which start programs, out of reach.
+_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "HEIF")
+# Leaves a face that spans a twelfth of the picture with more pixels than its crop needs.
+_ENOUGH_SIDE = 2000
+_TO_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_TOO_LARGE = f"The picture is too large: over {MOST_MEGAPIXELS} megapixels. Save a smaller copy."
+
+pillow_heif.register_heif_opener()
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An upright picture, addressed in the original's pixels even if it is held smaller."""
+
+    image: Image.Image
+    frame: Box
+
+    def cut(self, box: Box, side: int) -> Image.Image:
+        """Resample `box` to `side` pixels square."""
+        scale = self.image.width / self.frame.width, self.image.height / self.frame.height
+        return cut(self.image, box.scaled(*scale), side)
+
+
+def decode(content: bytes) -> Picture:
+    """Decode the first frame of a JPEG, PNG, TIFF, WebP, BMP or HEIC file."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _picture(Image.open(BytesIO(content), formats=_FORMATS))
+    except UnusableImageError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise UnusableImageError(_TOO_LARGE) from error
+    except UnidentifiedImageError as error:
+        raise UnusableImageError(
+            "The file is damaged, or is not a JPEG, PNG, TIFF, WebP, BMP or HEIC image."
+        ) from error
+    except Exception as error:  # Each decoder has its own ways of failing on a broken file.
+        raise UnusableImageError("The file is damaged. Copy it again from the camera.") from error
+
+
+def _picture(image: Image.Image) -> Picture:
+    width, height = image.size
+    if width * height > MOST_MEGAPIXELS * 1e6:
+        raise UnusableImageError(_TOO_LARGE)
+    shrink = max(width, height) // _ENOUGH_SIDE
+    if shrink > 1 and image.format in ("JPEG", "MPO"):
+        image.draft(None, (math.ceil(width / shrink), math.ceil(height / shrink)))
+        image.load()
+    else:
+        image.load()
+        width, height = image.size
+    # Read after loading, because the TIFF and HEIC decoders turn the picture and clear the tag.
+    orientation = _orientation(image)
+    profile = image.info.get("icc_profile")
+    image = _opaque(_eight_bit(image))
+    image = _srgb(image.reduce(max(1, max(image.size) // _ENOUGH_SIDE)), profile)
+    if orientation in _TO_UPRIGHT:
+        image = image.transpose(_TO_UPRIGHT[orientation])
+        if orientation >= 5:
+            width, height = height, width
+    # Pillow would carry metadata, such as a name or a place, into whatever is saved from this.
+    image.info.clear()
+    return Picture(image, Box(0, 0, width, height))
+
+
+def _orientation(image: Image.Image) -> int:
+    try:
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:  # Broken metadata says nothing against the pixels.
+        return 1
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    """Scale deep greys by the bits in use. Pillow's own conversion clips them to white."""
+    if image.mode != "F" and not image.mode.startswith("I"):
+        return image
+    values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0).clip(min=0)
+    white = max(1, 2 ** math.ceil(values.max()).bit_length() - 1)
+    return Image.fromarray((values * (255 / white)).round().astype(np.uint8))
+
+
+def _opaque(image: Image.Image) -> Image.Image:
+    if image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        return Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
+    return image if image.mode in ("RGB", "CMYK", "L") else image.convert("RGB")
+
+
+def _srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    """Honour the colour profile, so that skin looks the same from an iPhone and from a camera."""
+    if profile and image.mode != "L":
+        with suppress(ImageCms.PyCMSError):
+            srgb = ImageCms.createProfile("sRGB")
+            return (
+                ImageCms.profileToProfile(image, BytesIO(profile), srgb, outputMode="RGB") or image
+            )
+    return image.convert("RGB")

@@ -1,0 +1,54 @@
+"""From settings, which may come out of a model file, to the source."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from osascreen.errors import InputError
+from osascreen.images.backbone_weights import NAME, REVISION
+from osascreen.images.cache import Cache
+from osascreen.images.given_boxes import read_boxes
+from osascreen.images.portrait_store import PortraitStore
+from osascreen.profile.learner import Learner
+from osascreen.profile.linear import LinearLearner
+from osascreen.profile.source import ProfileSource
+from osascreen.sources import Source, Workspace
+
+_SETTINGS = ("learner", "epochs", "backbone", "revision")
+
+
+def create(settings: Mapping[str, Any], workspace: Workspace) -> Source:
+    """The profile source. `learner` is "linear" or "osa-net", whose training `epochs` caps."""
+    if unknown := [name for name in settings if name not in _SETTINGS]:
+        raise InputError(
+            f'Profile photos have no setting "{unknown[0]}" in this release. '
+            f"They have: {', '.join(_SETTINGS)}."
+        )
+    name, revision = settings.get("backbone", NAME), settings.get("revision", REVISION)
+    if (name, revision) != (NAME, REVISION):
+        raise InputError(
+            f"This model was trained on the image backbone {name} at revision {revision}, and "
+            f"this release uses {NAME} at revision {REVISION}. Train the model again."
+        )
+    portraits = PortraitStore(
+        "profile",
+        Cache(workspace.folder / "portraits"),
+        read_boxes(workspace.boxes),
+        workspace.backbone,
+    )
+    return ProfileSource(portraits, _learner(settings, workspace))
+
+
+def _learner(settings: Mapping[str, Any], workspace: Workspace) -> Learner:
+    name, epochs = settings.get("learner", "linear"), settings.get("epochs")
+    if name == "linear":
+        if epochs is not None:
+            raise InputError("Only the osa-net photo learner has epochs. Leave them out.")
+        return LinearLearner(Cache(workspace.folder / "features"), workspace.backbone)
+    if name == "osa-net":
+        if epochs is not None and not (isinstance(epochs, int) and epochs >= 1):
+            raise InputError(f"Epochs must be a whole number from 1, not {epochs}.")
+        # Imported here so that the linear learner starts without torch.
+        from osascreen.profile.network import NetworkLearner
+
+        return NetworkLearner(workspace.folder / "checkpoints", epochs)
+    raise InputError(f'There is no photo learner "{name}". Choose linear or osa-net.')

@@ -1,0 +1,82 @@
+"""The default learner: a linear head on the frozen backbone's features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from osascreen.arrays import Array, Floats, Ints
+from osascreen.images.backbone_weights import PATCH, WIDTH
+from osascreen.images.cache import Cache
+from osascreen.images.files import digest
+from osascreen.images.ridge import fit_ridge
+from osascreen.profile.learner import Crop
+from osascreen.sources import Parameters
+
+_GRID = 16
+# Every crop frames the face alike, so rows of patches are regions of anatomy: forehead and eyes;
+# nose, mouth and jaw; chin and neck.
+_REGION_OF_ROW = np.repeat([0, 1, 2], [7, 4, 5])
+_REGIONS = np.eye(3, dtype=np.float32)[:, _REGION_OF_ROW]
+_METHOD = "1"
+"""Raise this with any change to the features."""
+
+
+@dataclass
+class LinearLearner:
+    """Each region is described by the mean of the patches that show the person."""
+
+    cache: Cache
+    backbone: str | None
+    cheap: bool = True
+
+    def settings(self) -> dict[str, Any]:
+        return {"learner": "linear"}
+
+    def blank(self, rows: int) -> Array:
+        return np.zeros((rows, len(_REGIONS) * WIDTH), dtype=np.float32)
+
+    def describe(self, crop: Crop) -> Array:
+        return self._cached(crop, "features")
+
+    def fit(self, values: Array, outcome: Ints, groups: Ints, seed: int) -> Parameters:
+        return fit_ridge(values, outcome, groups)
+
+    def score(self, members: Sequence[Parameters], values: Array) -> Floats:
+        logits = [(values - fit["mean"]) @ fit["weights"] + fit["intercept"] for fit in members]
+        return np.asarray(np.mean(logits, axis=0))
+
+    def evidence(self, members: Sequence[Parameters], crop: Crop) -> Floats:
+        """The cells add up to the score, less that of the average training patient."""
+        patches, shares = self._cached(crop, "patches"), _shares(crop.person)
+        grids = []
+        for fit in members:
+            mean, weights = (
+                fit[name].reshape(-1, 1, WIDTH)[_REGION_OF_ROW] for name in ("mean", "weights")
+            )
+            grids.append(shares * ((patches - mean) * weights).sum(-1))
+        return np.asarray(np.mean(grids, axis=0))
+
+    def _cached(self, crop: Crop, name: str) -> Array:
+        key = digest(crop.key, _METHOD)
+        return self.cache.fetch(key, [name], lambda: self._compute(crop))[name]
+
+    def _compute(self, crop: Crop) -> dict[str, Array]:
+        # Imported here so that a run on cached photos does without torch.
+        from osascreen.images.backbone import load_backbone
+
+        side = _GRID * PATCH
+        pixels = np.asarray(Image.fromarray(crop.pixels).resize((side, side)))
+        patches = load_backbone(self.backbone).patches(pixels[None])[0].half().cpu().numpy()
+        rows = (patches * _shares(crop.person)[..., None]).sum(1)
+        return {"patches": patches, "features": (_REGIONS @ rows).ravel()}
+
+
+def _shares(person: Array) -> Floats:
+    """Each patch's weight in the mean of its region."""
+    cell = len(person) // _GRID
+    # The small addition gives a region with nobody in it a plain mean.
+    cover = person.reshape(_GRID, cell, _GRID, cell).mean((1, 3), dtype=np.float32) + 1e-3
+    return np.asarray(cover / (_REGIONS @ cover.sum(1))[_REGION_OF_ROW, None])
