@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -92,4 +92,14 @@ NeckBySex = Annotated[
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Seeds the folds and the bootstrap.")]
 Caveat = Annotated[
     str, typer.Option(help='Words to show with every figure, such as "Synthetic data".')
+]
+PhotoLearner = Annotated[
+    Literal["linear", "osa-net"],
+    typer.Option(help="A head on frozen features, or Park's network.", rich_help_panel=_IMAGES),
+]
+Epochs = Annotated[
+    int | None,
+    typer.Option(
+        min=1, help="The most epochs of osa-net.", show_default="100", rich_help_panel=_IMAGES
+    ),
 ]

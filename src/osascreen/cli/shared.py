@@ -37,3 +37,7 @@ def images_from(output: Path, backbone: Path | None, boxes: Path | None) -> "Ima
     from osascreen.patients import ImageOptions
 
     return ImageOptions(output / "cache", backbone, boxes)
+
+
+def photo_settings(learner: str, epochs: int | None) -> dict[str, dict[str, object]]:
+    return {"profile": {"learner": learner} | ({"epochs": epochs} if epochs else {})}

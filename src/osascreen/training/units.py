@@ -40,7 +40,7 @@ def _identical(cohort: Cohort) -> pd.Series:
 
 
 def cohort_digest(cohort: Cohort) -> str:
-    """The same for the same patients in any order or file format, and telling nothing of any one."""
+    """Equal for the same patients in any order or file format. It tells nothing of any one."""
     table = cohort.table.reindex(columns=["age", "bmi", "neck_cm", *INDICES, "outcome"]).astype(
         float
     )

@@ -1,0 +1,43 @@
+"""An evaluation's main figures, for the terminal."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from osascreen.evaluation import Assessment, Estimate, Metrics, Study
+
+
+def show(assessment: Assessment, study: Study, paths: Sequence[Path]) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    flow = assessment.flow
+    console.print(f"{study.title}: {study.outcome}", style="bold")
+    console.print(f"{flow.analysed:,} of {flow.rows:,} rows analysed, with {flow.cases:,} cases.")
+    console.print(study.model)
+    table = Table(box=box.SIMPLE_HEAD, caption=study.caveat, caption_justify="left", pad_edge=False)
+    table.add_column("")
+    for heading in ("Rows", "AUROC (95% CI)", "Sens.", "Spec."):
+        table.add_column(heading, justify="right", no_wrap=True)
+    table.add_row("This model", *_cells(flow.analysed, assessment.metrics), style="bold")
+    for each in assessment.comparisons.values():
+        table.add_row(each.label, *_cells(each.patients, each.metrics))
+    console.print(table)
+    for note in (*assessment.warnings, *study.notes):
+        console.print(f"• {note}")
+    console.print("Wrote " + ", ".join(str(path) for path in paths), soft_wrap=True)
+    if flow.not_screened.rows:
+        errors = Console(stderr=True, highlight=False)
+        errors.print(f"Rows with an outcome that were not screened: {flow.not_screened.rows:,}")
+
+
+def _cells(rows: int, metrics: Metrics) -> list[str]:
+    def share(estimate: Estimate) -> str:
+        return "" if estimate.value is None else f"{estimate.value:.0%}"
+
+    auroc = metrics.auroc
+    shown = "" if auroc.value is None else f"{auroc.value:.3f}"
+    if auroc.low is not None and auroc.high is not None:
+        shown += f" ({auroc.low:.2f}-{auroc.high:.2f})"
+    return [f"{rows:,}", shown, share(metrics.sensitivity), share(metrics.specificity)]

@@ -1,0 +1,143 @@
+"""Adapting a model's probabilities and thresholds to one clinic."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from osascreen.arrays import Bools
+from osascreen.cohort import CohortLike
+from osascreen.patients import ImageOptions
+from osascreen.risk.builtin import ModelLike, as_model
+from osascreen.risk.fitting import Labelled
+from osascreen.risk.model import Model, Prediction
+from osascreen.risk.phrases import listed
+from osascreen.training.evaluating import apply_to, model_files, with_caveat
+from osascreen.training.judging import Judge
+from osascreen.training.outcomes import OWN_LABEL, require_patients
+from osascreen.training.result import Evaluation
+from osascreen.training.splits import Split, cross_validation
+
+LEAST_PER_CLASS, LEAST_PATIENTS = 10, 50
+_FOLDS = 10
+
+
+def calibrate(
+    cohort: CohortLike,
+    model: ModelLike = None,
+    *,
+    ahi: float | None = None,
+    index: str | None = None,
+    sensitivity: float | None = None,
+    slots: int | None = None,
+    neck_by_sex: bool = False,
+    caveat: str = "",
+    images: ImageOptions | None = None,
+    seed: int = 0,
+) -> Evaluation:
+    """Refit a model's intercept, slope and thresholds on a clinic's past patients.
+
+    About 100 consecutive patients with a sleep study are enough. The weights of the inputs stay
+    as they are. The figures come from cross-validation, and `.model` from all the patients.
+    """
+    original = with_caveat(as_model(model, ahi).at_sensitivity(sensitivity), caveat)
+    judge, values = apply_to(cohort, original, index, slots, neck_by_sex, images, seed)
+    before = judge.patients.predict(original, values)
+    require_patients(
+        judge.truth, judge.units, judge.learnable, "Calibration", LEAST_PER_CLASS, LEAST_PATIENTS
+    )
+    usable = calibratable(original, judge, values)
+    if not usable.variants:
+        inputs = listed([each.label for each in original.card.inputs])
+        job = f"Calibration, counting only those with the model's inputs ({inputs}),"
+        rows = judge.learnable & max(
+            (variant.needs.met(values) for variant in original.variants), key=np.count_nonzero
+        )
+        require_patients(judge.truth, judge.units, rows, job, LEAST_PER_CLASS, LEAST_PATIENTS)
+
+    complete = usable.variants[0].needs.met(values)
+    folds = cross_validation(judge.truth.y, judge.learnable, complete, judge.units, _FOLDS, seed)
+    prediction = recalibrated_out_of_fold(usable, judge, values, folds)
+    adapted = _described(recalibrated(usable, judge, values, judge.learnable), judge, values)
+
+    notes = judge.seen_before(original.card)
+    notes += judge.short_of_cases(judge.learnable & complete, adapted.card)
+    if lost := [each.label for each in original.card.inputs if each not in adapted.card.inputs]:
+        notes.append(
+            f"Too few patients have {listed(lost)}, so the calibrated model does not use it."
+        )
+    validation = (
+        f"{_FOLDS}-fold cross-validation by patient: each prediction comes from a calibration that "
+        "left that patient out. The delivered model is calibrated on all of them."
+    )
+    study = replace(
+        judge.study("Calibration", adapted, validation, notes),
+        updating="The intercept, the slope and the thresholds were refitted; the weights were kept.",
+    )
+    where = f" (rate at {original.card.foreign_site})" if original.card.foreign_site else ""
+    rival = judge.rival("uncalibrated", f"Before calibration{where}", "model", before)
+    return judge.evaluate(
+        adapted, values, prediction, study, is_new=True, rivals=[rival], read=model_files(model)
+    )
+
+
+def _labelled(judge: Judge, values: pd.DataFrame, rows: Bools) -> Labelled:
+    y = np.nan_to_num(judge.truth.y).astype(int)
+    return Labelled(values, y, judge.units, judge.patients.male).take(rows)
+
+
+def calibratable(model: Model, judge: Judge, values: pd.DataFrame) -> Model:
+    """Keep the variants that enough of these patients can calibrate."""
+
+    def enough(data: Labelled) -> bool:
+        patients = len(np.unique(data.units))
+        return data.smaller_class() >= LEAST_PER_CLASS and patients >= LEAST_PATIENTS
+
+    kept = [
+        variant
+        for variant in model.variants
+        if enough(_labelled(judge, values, judge.learnable & variant.needs.met(values)))
+    ]
+    return replace(model, variants=kept)
+
+
+def recalibrated(model: Model, judge: Judge, values: pd.DataFrame, rows: Bools) -> Model:
+    """Each variant learns from every patient in `rows` whom it could score."""
+    variants = []
+    for variant in model.variants:
+        data = _labelled(judge, values, rows & variant.needs.met(values))
+        if data.smaller_class():
+            variants.append(
+                variant.recalibrated(variant.needs.select(data.values), data.y, data.male)
+            )
+    return replace(model, variants=variants)
+
+
+def recalibrated_out_of_fold(
+    model: Model, judge: Judge, values: pd.DataFrame, splits: Sequence[Split]
+) -> Prediction:
+    prediction, male = Prediction.empty(len(values)), judge.patients.male
+    for split in splits:
+        fold = recalibrated(model, judge, values, split.train)
+        prediction.fill(split.test, fold.predict(values[split.test], male[split.test]))
+    return prediction
+
+
+def _described(model: Model, judge: Judge, values: pd.DataFrame) -> Model:
+    used = {name for variant in model.variants for name in variant.needs.inputs}
+    card, outcome = model.card, judge.truth.outcome
+    y = judge.truth.y[judge.learnable & ~np.isnan(judge.patients.predict(model, values).excess)]
+    origin = f"Its weights were fitted on {card.patients:,} other patients."
+    new = replace(
+        card,
+        name=f"calibrated {card.name.removeprefix('calibrated ')}",
+        outcome=outcome,
+        inputs=[each for each in card.inputs if each.name in used],
+        patients=len(y),
+        cases=int(y.sum()),
+        foreign_site="",
+        notes=card.notes if card.name.startswith("calibrated ") else [origin, *card.notes],
+    )
+    sources = {name: source for name, source in model.sources.items() if name in used}
+    return with_caveat(Model(new, model.variants, sources), OWN_LABEL * (outcome.cutoff is None))

@@ -1,0 +1,82 @@
+"""Testing a fixed model on patients with outcomes."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from osascreen.cohort import CohortLike, as_cohort
+from osascreen.outputs import PathLike
+from osascreen.patients import ImageOptions, prepare, sources_of
+from osascreen.risk.builtin import ModelLike, as_model
+from osascreen.risk.model import Model
+from osascreen.risk.reasons import foreign_rate
+from osascreen.training.judging import Judge
+from osascreen.training.outcomes import read_truth, require_dated_ages
+from osascreen.training.result import Evaluation
+
+
+def evaluate(
+    cohort: CohortLike,
+    model: ModelLike = None,
+    *,
+    ahi: float | None = None,
+    index: str | None = None,
+    sensitivity: float | None = None,
+    slots: int | None = None,
+    neck_by_sex: bool = False,
+    caveat: str = "",
+    images: ImageOptions | None = None,
+    seed: int = 0,
+) -> Evaluation:
+    """Measure a model, the built-in one by default, and the whole decision rule around it.
+
+    `index` names the outcome's column where the table has several. `caveat` is shown with every
+    figure: use it for synthetic data or a stand-in label.
+    """
+    fixed = with_caveat(as_model(model, ahi).at_sensitivity(sensitivity), caveat)
+    judge, values = apply_to(cohort, fixed, index, slots, neck_by_sex, images, seed)
+    card, outcome = fixed.card, judge.truth.outcome
+    notes = judge.seen_before(card)
+    validation = "The model was fixed before these data were read, and nothing was fitted to them."
+    if notes:
+        validation = notes[0]
+    if outcome != card.outcome:
+        notes.append(f"The model predicts {card.outcome.label}, and is tested on {outcome.label}.")
+    if card.foreign_site:
+        notes.append(f"{foreign_rate(card)} osascreen calibrate adapts it to your clinic.")
+    study = judge.study("Evaluation", fixed, validation, notes)
+    prediction = judge.patients.predict(fixed, values)
+    return judge.evaluate(fixed, values, prediction, study, is_new=False, read=model_files(model))
+
+
+def apply_to(
+    cohort: CohortLike,
+    model: Model,
+    index: str | None,
+    slots: int | None,
+    neck_by_sex: bool,
+    images: ImageOptions | None,
+    seed: int,
+) -> tuple[Judge, pd.DataFrame]:
+    """Check the outcomes, and only then read the images and the model's inputs."""
+    table, outcome = as_cohort(cohort), model.card.outcome
+    require_dated_ages(table)
+    truth = read_truth(table, outcome.cutoff, index, prefer=outcome.index)
+    with (images or ImageOptions()).workspace() as workspace:
+        patients = prepare(table, sources_of(model, workspace), neck_by_sex=neck_by_sex)
+        return Judge.of(patients, truth, slots, seed), patients.values_for(model)
+
+
+def with_caveat(model: Model, caveat: str) -> Model:
+    if caveat in model.card.caveat:
+        return model
+    sentence = caveat.strip().rstrip(".") + "."
+    return replace(
+        model, card=replace(model.card, caveat=f"{sentence} {model.card.caveat}".strip())
+    )
+
+
+def model_files(model: Model | PathLike | None) -> list[Path]:
+    return [Path(model)] if isinstance(model, str | os.PathLike) else []

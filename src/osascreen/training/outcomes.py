@@ -1,0 +1,90 @@
+"""Reading the outcome, and refusing a cohort that cannot support the job."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from osascreen.arrays import Bools, Floats, Ints
+from osascreen.cohort import Cohort
+from osascreen.cohort.fields import INDICES
+from osascreen.errors import InputError
+from osascreen.risk.card import Outcome
+
+OWN_LABEL = "The outcome is the table's own yes-or-no label, not a measured AHI."
+_HIGHEST_CODE = 5
+
+
+@dataclass(frozen=True)
+class Truth:
+    """1 for a case, 0 for a non-case, NaN where unknown."""
+
+    outcome: Outcome
+    y: Floats
+    notes: tuple[str, ...]
+
+
+def read_truth(
+    cohort: Cohort, cutoff: float | None, index: str | None, prefer: str = "ahi"
+) -> Truth:
+    """Take cases from `index`, else from `prefer` or whichever outcome the table has."""
+    present = [name for name in (*INDICES, "outcome") if cohort[name].notna().any()]
+    if not present:
+        raise InputError(
+            "No patient has an outcome. Add a column with the sleep study's AHI, "
+            'or an "outcome" column of yes or no.'
+        )
+    chosen = index.lower() if index else prefer if prefer in present else present[0]
+    if chosen not in present:
+        raise InputError(f'The table has no "{index}" outcome. It has: {", ".join(present)}.')
+    stated = cohort["outcome"].to_numpy(dtype=float, na_value=np.nan)
+    if chosen == "outcome":
+        return Truth(Outcome("outcome"), stated, ())
+    if cutoff is None:
+        raise InputError(
+            'This model predicts a yes-or-no "outcome", and the table has no such column.'
+        )
+    if not cutoff > 0:
+        raise InputError(f"A case needs more than 0 events an hour, so --ahi cannot be {cutoff:g}.")
+    events = cohort[chosen].to_numpy(dtype=float)
+    _refuse_class_codes(events[~np.isnan(events)], chosen.upper())
+    y = np.where(np.isnan(events), stated, events >= cutoff)
+    notes = []
+    if unmeasured := int((np.isnan(events) & ~np.isnan(stated)).sum()):
+        notes.append(
+            f"On {unmeasured:,} of the rows there is no {chosen.upper()}, and the yes-or-no outcome "
+            "was used. People who were never studied make a screen look better than it is."
+        )
+    return Truth(Outcome(chosen, cutoff), y, tuple(notes))
+
+
+def _refuse_class_codes(events: Floats, label: str) -> None:
+    # A few stray values, such as 9 for unknown, do not make codes into measurements.
+    coded = (events == events.round()) & (events <= _HIGHEST_CODE)
+    if len(events) >= 5 and coded.mean() >= 0.9:
+        codes = ", ".join(f"{code:g}" for code in np.unique(events[coded]))
+        raise InputError(
+            f"The {label} column holds {codes}: these are class codes, not events an hour. Give the "
+            f'measured {label}, or turn the codes into yes or no with a --columns map: field = "outcome" '
+            'and, for example, codes = { "1" = "no", "2" = "no", "3" = "yes", "4" = "yes" }.'
+        )
+
+
+def require_patients(
+    truth: Truth, units: Ints, rows: Bools, job: str, each: int, total: int = 0
+) -> None:
+    """Stop unless `rows` hold `each` cases, `each` non-cases and `total` patients."""
+    cases, others = (len(np.unique(units[rows & (truth.y == value)])) for value in (1, 0))
+    if min(cases, others) < each or cases + others < total:
+        in_all = f", and {total} patients in all" if total else ""
+        raise InputError(
+            f"{job} needs at least {each} adults with {truth.outcome.label} and {each} without"
+            f"{in_all}. There are {cases} with and {others} without."
+        )
+
+
+def require_dated_ages(cohort: Cohort) -> None:
+    if cohort.ages_assume_today:
+        raise InputError(
+            "Some ages would be taken from a birth date and today's date, not the day of the sleep "
+            'study. Add an "age" or a "visit_date" column, or give that day with --as-of.'
+        )

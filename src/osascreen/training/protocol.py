@@ -1,0 +1,43 @@
+"""How `train` chooses and tests a model."""
+
+from dataclasses import dataclass
+
+from osascreen.errors import InputError
+from osascreen.risk.fitting import Search
+from osascreen.risk.learners import LEARNERS, Criterion
+from osascreen.risk.phrases import listed
+
+FOLDS = 5
+NETWORK_HOLDOUT = 0.2
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """The defaults are nested cross-validation. The other values are those of Park et al."""
+
+    learner: str = "auto"
+    """`auto` tries all four and delivers the simplest that no other clearly beats."""
+    holdout: float | None = None
+    """Test on this share of the patients, in place of nested cross-validation."""
+    undersample: int | None = None
+    """Keep 1 or 2 of the larger class for each patient of the smaller one."""
+    leave_one_out: bool = False
+    select_by: Criterion = "auroc"
+    youden: bool = False
+    """One threshold at Youden's index, in place of one for each sex."""
+
+    def __post_init__(self) -> None:
+        if self.learner not in ("auto", *LEARNERS):
+            choices = listed(["auto", *LEARNERS], "or")
+            raise InputError(f'"{self.learner}" is not a learner. Choose {choices}.')
+        if self.holdout is not None and not 0.1 <= self.holdout <= 0.5:
+            raise InputError(f"The hold-out is a share from 0.1 to 0.5, not {self.holdout:g}.")
+        if self.undersample is not None and self.undersample < 1:
+            raise InputError(
+                "Undersampling keeps at least 1 patient for each of the smaller class."
+            )
+        if self.select_by not in ("auroc", "accuracy"):
+            raise InputError(f'Grids are judged by auroc or accuracy, not "{self.select_by}".')
+
+    def search(self, seed: int) -> Search:
+        return Search(self.leave_one_out, self.select_by, self.undersample, seed)
