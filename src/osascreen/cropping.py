@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from osascreen import extras
-from osascreen.cohort.image_paths import IMAGE_SUFFIXES, as_on_disk
+from osascreen.cohort.image_paths import IMAGE_SUFFIXES
 from osascreen.errors import InputError
 from osascreen.images.drawing import encoded, preview
 from osascreen.images.faces import FACINGS, Kind
@@ -133,8 +133,7 @@ def crop(
 
 
 def _on_disk(name: str) -> Path:
-    typed = name if os.path.lexists(name) else name.replace("\\", "/")
-    return Path(as_on_disk(typed))
+    return Path(name if os.path.lexists(name) else name.replace("\\", "/"))
 
 
 def _image_names(given: Iterable[PathLike]) -> list[str]:
