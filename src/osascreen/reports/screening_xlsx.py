@@ -1,8 +1,10 @@
 """`screening.xlsx`: the short list to print, every row, and the notes."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -30,6 +32,8 @@ _PRINTED_OTHERS = 4
 # The clock's time here would make each run's file differ.
 _CREATED = datetime(2000, 1, 1)
 _A4 = 9
+_LINE_POINTS = 15
+_TALLEST_POINTS = 409
 _HEADER = {"bold": True, "text_wrap": True, "font_color": "#FFFFFF", "bg_color": "#17608A"}
 _RULED = {"text_wrap": True, "valign": "top", "bottom": 1, "bottom_color": "#C5CED6"}
 
@@ -39,7 +43,7 @@ class Column:
     heading: str
     cells: Array
     """Text, numbers, or None for unknown."""
-    width: float
+    width: int
     number_format: str = "General"
 
 
@@ -79,7 +83,7 @@ def _short_list(book: Workbook, listing: Listing) -> None:
         printed.append(_column("Problems", table["problems"]))
     rest = [_column(name, others[name]) for name in others.columns if name not in leading]
     columns = [replace(each, cells=each.cells[chosen]) for each in printed + rest]
-    sheet = _sheet(book, "Short list", columns, _RULED)
+    sheet = _sheet(book, "Short list", columns, wrapped=True)
 
     count = int(chosen.sum())
     if not count:
@@ -96,7 +100,7 @@ def _ids_are_unclear(table: pd.DataFrame) -> bool:
 
 
 def _everyone(book: Workbook, listing: Listing) -> None:
-    _sheet(book, "All patients", list(_all_columns(listing)), {})
+    _sheet(book, "All patients", list(_all_columns(listing)), wrapped=False)
 
 
 def _all_columns(listing: Listing) -> Iterator[Column]:
@@ -143,7 +147,7 @@ def _notes(book: Workbook, listing: Listing) -> None:
     ]
     topics, texts = pd.DataFrame(lines).to_numpy(dtype=object).T
     columns = [Column("Topic", topics, 28), Column("Notes and model", texts, 105)]
-    _sheet(book, "Notes", columns, _RULED, filtered=False).fit_to_pages(1, 0)
+    _sheet(book, "Notes", columns, wrapped=True, filtered=False).fit_to_pages(1, 0)
 
 
 def _column(heading: str, values: pd.Series) -> Column:
@@ -157,23 +161,27 @@ def _sheet(
     book: Workbook,
     name: str,
     columns: Sequence[Column],
-    style: dict[str, Any],
     *,
+    wrapped: bool,
     filtered: bool = True,
 ) -> Any:
     sheet = book.add_worksheet(name)
     header = book.add_format(_HEADER)
+    style = _RULED if wrapped else {}
     styles = [
         book.add_format({**style, "align": "left", "num_format": each.number_format})
         for each in columns
     ]
+    sheet.set_row(0, _height([each.heading for each in columns], columns))
     for at, column in enumerate(columns):
         sheet.set_column(at, at, column.width)
         _write_text(sheet, 0, at, column.heading, header)
     for row, cells in enumerate(zip(*(each.cells for each in columns), strict=True), 1):
+        if wrapped:
+            sheet.set_row(row, _height(cells, columns))
         for at, cell in enumerate(cells):
             if cell is None or cell == "":
-                if style:
+                if wrapped:
                     sheet.write_blank(row, at, None, styles[at])
             elif isinstance(cell, str):
                 _write_text(sheet, row, at, cell, styles[at])
@@ -187,6 +195,20 @@ def _sheet(
     sheet.set_paper(_A4)
     sheet.repeat_rows(0)
     return sheet
+
+
+def _height(cells: Sequence[object], columns: Sequence[Column]) -> int:
+    """LibreOffice prints wrapped lines over the next row unless the file states the height."""
+    lines = max(
+        sum(_lines(part, column.width) for part in str(cell or "").split("\n"))
+        for cell, column in zip(cells, columns, strict=True)
+    )
+    return min(_LINE_POINTS * lines + 4, _TALLEST_POINTS)
+
+
+@lru_cache(maxsize=4096)
+def _lines(text: str, width: int) -> int:
+    return 1 if len(text) <= width else len(textwrap.wrap(text, width))
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:

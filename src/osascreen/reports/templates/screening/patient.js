@@ -14,6 +14,8 @@ function fromTemplate(id) {
   return { root, ...Object.fromEntries(parts) };
 }
 
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
+
 // Never 0% or 100%: no screen is that sure.
 function percent(share, digits) {
   if (share > 0.99) return "over 99%";
@@ -50,14 +52,14 @@ function detailsRow(line) {
     parts.scored.remove();
   } else {
     parts.unscored.remove();
-    parts.probability.textContent = percent(get("probability"), 1);
+    parts.probability.textContent = capital(percent(get("probability"), 1));
     parts.side.textContent = get("past") ? "is at or above" : "is under";
     parts.threshold.textContent = percent(get("threshold"), 1);
     parts.level.style.width = `${100 * get("probability")}%`;
     parts.mark.style.left = `${100 * get("threshold")}%`;
     parts.shares.append(...shareRows(line));
   }
-  parts.couldChange.textContent = get("couldChange") ? `Ask about ${get("couldChange")}.` : "None.";
+  parts.couldChange.textContent = capital(`${get("couldChange") || "none"}.`);
   parts.scores.append(...data.scores.map((score) => scoreRow(score, line)));
 
   const fields = [{ label: "Row", value: columns.row }, ...data.entered, ...data.others];
