@@ -1,4 +1,5 @@
 import os
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -29,3 +30,10 @@ def _fail_if_skipped_in_ci(report):
         report.outcome = "failed"
         report.longrepr = f"A skip fails in CI. {report.longrepr}"
     return report
+
+
+@pytest.fixture
+def benchmark_module(monkeypatch):
+    """Import a file of `benchmarks/` by name."""
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "benchmarks")
+    return import_module

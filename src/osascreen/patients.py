@@ -18,7 +18,7 @@ from osascreen.risk.decision import is_minor
 from osascreen.risk.inputs import Input, read_inputs
 from osascreen.risk.model import Model, Prediction
 from osascreen.scores import Facts, Scored, gather_facts, score_all
-from osascreen.sources import Parameters, Reading, Source, Workspace, open_source
+from osascreen.sources import IMAGE_FIELDS, Parameters, Reading, Source, Workspace, open_source
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Patients:
     def _twins(self, name: str) -> pd.Series:
         twins = {a: b for pair in self.readings[name].twins for a, b in (pair, pair[::-1])}
         rows, ids = self.cohort.table["row"], self.cohort["id"]
-        label = self.sources[name].label
+        label = FIELDS[IMAGE_FIELDS[name]].label if name in IMAGE_FIELDS else name
 
         def place(at: int) -> str:
             return f"id {ids[at]}" if pd.isna(rows[at]) else f"row {rows[at]}"
@@ -71,13 +71,13 @@ class Patients:
         }
         return pd.Series(said, dtype="str")
 
-    def notes(self) -> list[str]:
-        """The cohort's notes, and which images went unused."""
-        used = {source.label for source in self.sources.values()}
+    def notes(self, shown: Iterable[str] = ()) -> list[str]:
+        """The cohort's notes, and which images went unused. `shown` are fields used elsewhere."""
+        used = {IMAGE_FIELDS.get(name) for name in self.sources} | set(shown)
         return list(self.cohort.notes) + [
             f"The {FIELDS[name].label}s were not used: the model was not trained on them."
             for name in IMAGES
-            if FIELDS[name].label not in used and self.cohort[name].notna().any()
+            if name not in used and self.cohort[name].notna().any()
         ]
 
 

@@ -83,16 +83,15 @@ class Source(Protocol):
         """Show the evidence behind the score of each usable row, by row position."""
 
 
-_PACKAGES = {"profile": ("osascreen.profile", "images")}
-SOURCE_NAMES = tuple(_PACKAGES)
+IMAGE_FIELDS = {"profile": "profile_photo", "cephalogram": "cephalogram", "evidence": "front_photo"}
+"""The field that each source reads. A source lives in the package that has its name."""
 
 
 def open_source(name: str, settings: Mapping[str, Any], workspace: Workspace) -> Source:
     """Import the source called `name`. Empty `settings` give its defaults."""
-    if name not in _PACKAGES:
-        known = ", ".join(("clinical", *SOURCE_NAMES))
+    if name not in IMAGE_FIELDS:
+        known = ", ".join(("clinical", *IMAGE_FIELDS))
         raise InputError(f'This release has no input called "{name}". It has: {known}.')
-    package, extra = _PACKAGES[name]
-    extras.require(extra)
-    source: Source = import_module(package).create(settings, workspace)
+    extras.require("images")
+    source: Source = import_module(f"osascreen.{name}").create(settings, workspace)
     return source

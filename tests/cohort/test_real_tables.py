@@ -46,7 +46,7 @@ def test_brazil_is_refused_with_the_codes_to_choose_from(tables):
 def test_bariatric_class_codes_are_not_taken_for_an_ahi(tables, write):
     cohort = read_cohort(tables / "bariatric.csv")
     assert (len(cohort), cohort["sex"].count(), cohort["ahi"].count()) == (281, 281, 0)
-    assert "severity classes" in cohort.notes[0]
+    assert "severity class codes" in cohort.notes[0]
     lines = '[columns.AHI]\nfield = "outcome"\ncodes = { 1 = "no", 2 = "no", 3 = "yes", 4 = "yes" }'
     mapped = read_cohort(tables / "bariatric.csv", columns=write(lines, "map.toml"))
     assert mapped["outcome"].head(2).tolist() == [False, True]

@@ -9,6 +9,11 @@ from osascreen.arrays import Array, Bools, Floats
 from osascreen.errors import InputError
 from osascreen.evaluation.sample import Sample
 
+NO_OUTCOME = (
+    "No patient has an outcome. Add a column with the sleep study's AHI, "
+    'or an "outcome" column of yes or no.'
+)
+
 
 @dataclass(frozen=True)
 class Exclusion:
@@ -41,10 +46,7 @@ def select_rows(
 ) -> tuple[Bools, tuple[Exclusion, ...]]:
     """Give the rows to analyse and the exclusions, of which "not screened" is the last."""
     if np.isnan(outcome).all():
-        raise InputError(
-            "No patient has an outcome. Add a column with the sleep study's AHI, "
-            'or an "outcome" column of yes or no.'
-        )
+        raise InputError(NO_OUTCOME)
     reasons = [
         *excluded.items(),
         ("no outcome", np.isnan(outcome)),

@@ -76,7 +76,7 @@ def _read(wanted: Input, facts: Facts, scores: Mapping[str, Scored]) -> Floats:
     words = folded(text)
     if wanted.kind == "yes_no":
         return yes_or_no(words)
-    return np.where(words == "", np.nan, words == wanted.level)
+    return (words == wanted.level).astype(float).mask(words == "").to_numpy()
 
 
 def own_column(cohort: Cohort, name: str) -> pd.Series | None:

@@ -88,6 +88,6 @@ class Model:
         shares = np.full((len(values), len(names)), np.nan)
         for variant, rows, x in self.assign(values):
             shares[rows] = 0
-            columns = [names.index(name) for name in variant.needs.inputs]
+            columns = np.array([names.index(name) for name in variant.needs.inputs])
             shares[np.ix_(rows, columns)] = variant.contributions(x)
         return pd.DataFrame(shares, values.index, names)

@@ -23,7 +23,7 @@ from osascreen.risk.model import FittedSource, Model
 from osascreen.risk.predictors import load_predictor
 from osascreen.risk.predictors.stored import read_floats
 from osascreen.risk.scaling import Scaler
-from osascreen.risk.thresholds import PERCENTS, Thresholds, as_sensitivity
+from osascreen.risk.thresholds import PERCENTS, Thresholds
 from osascreen.risk.variant import Needs, Variant, probability_of
 
 FORMAT = 1
@@ -166,7 +166,7 @@ def _card(entry: Mapping[str, Any]) -> Card:
     known = all(each.name in FIELDS for each in card.inputs if each.kind == "field")
     if not known or card.outcome.index not in (*INDICES, "outcome"):
         raise ValueError("it names a field that does not exist")
-    if card.sensitivity is not None and as_sensitivity(card.sensitivity) != card.sensitivity:
+    if card.sensitivity not in (None, *(PERCENTS / 100)):
         raise ValueError("its sensitivity is not a whole percent")
     return card
 

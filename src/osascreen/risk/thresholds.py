@@ -45,7 +45,7 @@ class Thresholds:
                 return pooled
             if len(own) >= ENOUGH_CASES:
                 return _order_statistics(own)
-            return np.minimum(pooled, (own if len(own) else cases).min())
+            return pooled.clip(max=(own if len(own) else cases).min())
 
         return cls(of(cases[sex == 1]), of(cases[sex == 0]), _youden(cases, margins[y == 0]))
 
@@ -55,13 +55,15 @@ class Thresholds:
             return np.full(len(male), self.youden - _SLACK)
         step = round(100 * sensitivity) - PERCENTS[0]
         men, women = self.male[step], self.female[step]
-        return np.select([male == 1, male == 0], [men, women], min(men, women)) - _SLACK
+        own: Floats = np.select([male == 1, male == 0], [men, women], min(men, women))
+        return own - _SLACK
 
 
 def _order_statistics(cases: Floats) -> Floats:
     """A new case falls under the k-th lowest of n known ones with a chance of k / (n + 1)."""
     k = (100 - PERCENTS) * (len(cases) + 1) // 100
-    return np.sort(cases)[np.maximum(k, 1) - 1]
+    lowest: Floats = np.sort(cases)[np.maximum(k, 1) - 1]
+    return lowest
 
 
 def _youden(cases: Floats, others: Floats) -> float:

@@ -36,9 +36,9 @@ def study(
     protocol, learner = builder.protocol, model.card.learner
     if protocol.holdout is None:
         validation = (
-            f"Nested {FOLDS}-fold cross-validation by patient. The learner, its settings, imputation, "
-            "calibration and thresholds were chosen inside each training fold. The delivered model "
-            "repeats that procedure on all patients."
+            f"Nested {FOLDS}-fold cross-validation by patient. The learner, its settings, "
+            "imputation, calibration and thresholds were chosen inside each training fold. The "
+            "delivered model repeats that procedure on all patients."
         )
     else:
         validation = (
@@ -77,8 +77,8 @@ def with_builtin_verdict(result: Evaluation, judge: Judge) -> Evaluation:
     if not (test.difference.low or 0) > 0:
         notes.insert(
             0,
-            f"The built-in model, recalibrated, is as good as far as these patients can show (AUROC "
-            f"{test.second:.3f} against this model's {test.first:.3f}). osascreen calibrate gives "
-            "you that simpler model.",
+            "The built-in model, recalibrated, is as good as far as these patients can show "
+            f"(AUROC {test.second:.3f} against this model's {test.first:.3f}). "
+            "osascreen calibrate gives you that simpler model.",
         )
     return replace(result, study=replace(result.study, notes=[*notes, *result.study.notes]))

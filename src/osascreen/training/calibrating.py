@@ -73,7 +73,7 @@ def calibrate(
     )
     study = replace(
         judge.study("Calibration", adapted, validation, notes),
-        updating="The intercept, the slope and the thresholds were refitted; the weights were kept.",
+        updating="The intercept, slope and thresholds were refitted; the weights were kept.",
     )
     where = f" (rate at {original.card.foreign_site})" if original.card.foreign_site else ""
     rival = judge.rival("uncalibrated", f"Before calibration{where}", "model", before)

@@ -116,14 +116,14 @@ class Judge:
             outcome=outcome.label,
             index="" if outcome.cutoff is None else outcome.index.upper(),
             data=", ".join(self.patients.cohort.names),
-            model=f"The {card.name}: {LABELS[card.learner].replace('XGBoost', 'XGBoost trees')}.",
+            model=f"{LABELS[card.learner]}, as the {card.name}.",
             predictors=[each.label for each in card.inputs],
             validation=validation,
-            missing_data="A patient who lacks an input is scored by a formula fitted without it, or, "
-            "where most inputs are known, with that input estimated from the others.",
+            missing_data="A patient who lacks an input is scored by a formula fitted without it, "
+            "or, where most inputs are known, with that input estimated from the others.",
             thresholds=f"{card.threshold_rule}. With every input known, men are referred from "
-            f"{limits['male']:.1%} and women from {limits['female']:.1%}. Urgent fields and symptoms "
-            "refer whatever the probability.",
+            f"{limits['male']:.1%} and women from {limits['female']:.1%}. Urgent fields and "
+            "symptoms refer whatever the probability.",
             notes=[*notes, *self.truth.notes, *self.patients.notes(), *self._problem_note()],
             probability_label=card.probability_label,
             caveat=caveats[0] if caveats[1] in caveats[0] else " ".join(caveats).strip(),
@@ -133,7 +133,7 @@ class Judge:
         if cohort_digest(self.patients.cohort) not in card.fitted_on:
             return []
         return [
-            f"The {card.name} was fitted on these same patients, so its figures here are optimistic."
+            f"The {card.name} was fitted on these same patients, so its figures are optimistic."
         ]
 
     def short_of_cases(self, rows: Bools, card: Card) -> list[str]:

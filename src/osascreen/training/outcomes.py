@@ -8,10 +8,10 @@ from osascreen.arrays import Bools, Floats, Ints
 from osascreen.cohort import Cohort
 from osascreen.cohort.fields import INDICES
 from osascreen.errors import InputError
+from osascreen.evaluation.flow import NO_OUTCOME
 from osascreen.risk.card import Outcome
 
 OWN_LABEL = "The outcome is the table's own yes-or-no label, not a measured AHI."
-_HIGHEST_CODE = 5
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,8 @@ def read_truth(
     """Take cases from `index`, else from `prefer` or whichever outcome the table has."""
     present = [name for name in (*INDICES, "outcome") if cohort[name].notna().any()]
     if not present:
-        raise InputError(
-            "No patient has an outcome. Add a column with the sleep study's AHI, "
-            'or an "outcome" column of yes or no.'
-        )
+        # The notes say why a column that looks like an outcome was left unused.
+        raise InputError("\n".join([NO_OUTCOME, *cohort.notes]))
     chosen = index.lower() if index else prefer if prefer in present else present[0]
     if chosen not in present:
         raise InputError(f'The table has no "{index}" outcome. It has: {", ".join(present)}.')
@@ -46,27 +44,14 @@ def read_truth(
     if not cutoff > 0:
         raise InputError(f"A case needs more than 0 events an hour, so --ahi cannot be {cutoff:g}.")
     events = cohort[chosen].to_numpy(dtype=float)
-    _refuse_class_codes(events[~np.isnan(events)], chosen.upper())
     y = np.where(np.isnan(events), stated, events >= cutoff)
     notes = []
     if unmeasured := int((np.isnan(events) & ~np.isnan(stated)).sum()):
         notes.append(
-            f"On {unmeasured:,} of the rows there is no {chosen.upper()}, and the yes-or-no outcome "
-            "was used. People who were never studied make a screen look better than it is."
+            f"On {unmeasured:,} of the rows there is no {chosen.upper()}, so the yes-or-no "
+            "outcome was used. People never studied make a screen look better than it is."
         )
     return Truth(Outcome(chosen, cutoff), y, tuple(notes))
-
-
-def _refuse_class_codes(events: Floats, label: str) -> None:
-    # A few stray values, such as 9 for unknown, do not make codes into measurements.
-    coded = (events == events.round()) & (events <= _HIGHEST_CODE)
-    if len(events) >= 5 and coded.mean() >= 0.9:
-        codes = ", ".join(f"{code:g}" for code in np.unique(events[coded]))
-        raise InputError(
-            f"The {label} column holds {codes}: these are class codes, not events an hour. Give the "
-            f'measured {label}, or turn the codes into yes or no with a --columns map: field = "outcome" '
-            'and, for example, codes = { "1" = "no", "2" = "no", "3" = "yes", "4" = "yes" }.'
-        )
 
 
 def require_patients(

@@ -79,7 +79,7 @@ def extra_inputs(
         made = [each for each in made if _usable(values[each.name])]
         if not made:
             raise InputError(
-                f'"{name}" cannot be an input: it does not vary, or under half of the patients have it.'
+                f'"{name}" cannot be an input: it does not vary, or most patients lack it.'
             )
         for each in made:
             auroc = auroc_estimate(y[rows] == 1, values[each.name].to_numpy(), units[rows]).value
@@ -124,7 +124,7 @@ def _own(column: str, text: pd.Series) -> list[Input]:
     readers: Mapping[str, Floats] = {"yes_no": yes_or_no(words), "number": plain_numbers(text)}
     for kind in ("number", "yes_no"):
         if given.any() and np.isfinite(readers[kind][given]).mean() >= 0.9:
-            return [Input(name, column, kind, column)]  # type: ignore[arg-type]
+            return [Input(name, column, kind, column)]
     counts = words[given].value_counts()
     if len(counts) > _MOST_LEVELS:
         raise InputError(

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from osascreen.arrays import Ints
 from osascreen.cohort import Cohort
 from osascreen.cohort.fields import FIELDS, IMAGES, INDICES
-from osascreen.cohort.join import id_keys
+from osascreen.cohort.ids import id_keys
 
 _MEASURED = ("number", "flag", "sex", "choice")
 

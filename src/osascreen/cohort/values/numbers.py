@@ -123,13 +123,14 @@ def _doubt(cells: Cells, bare: Floats) -> Doubt | None:
 
 def _holds_classes(numbers: Floats, cells: Cells) -> bool:
     known = numbers >= 0
-    enough = cells.counts[known].sum() >= _FEWEST_FOR_CLASSES
-    return bool(enough and np.isin(numbers[known], range(5)).all())
+    given, coded = cells.counts[known].sum(), cells.counts[np.isin(numbers, range(5))].sum()
+    # A few stray values, such as 9 for unknown, do not turn codes into measurements.
+    return bool(given >= _FEWEST_FOR_CLASSES and coded >= 0.95 * given)
 
 
 def _classes_note(field: Field) -> str:
     return (
-        "holds only whole numbers up to 4, which look like severity classes and not events an "
+        "holds whole numbers up to 4, which look like severity class codes and not events an "
         'hour, so it was not used. To use classes, set field = "outcome" and, for example, '
         'codes = { "1" = "no", "2" = "no", "3" = "yes", "4" = "yes" } in a --columns map. '
         f'If they are events an hour, set field = "{field.name}".'

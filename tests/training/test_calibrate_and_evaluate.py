@@ -1,0 +1,94 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from osascreen import InputError, Protocol, calibrate, evaluate, screen, train
+
+
+def test_evaluate_measures_what_screen_decides(clinic):
+    table = clinic().assign(drowsy_driving=["yes", "no", ""] * 100)
+    result = evaluate(table)
+    listed = screen(table).table.sort_values("row")
+    assert result.predictions["decision"].tolist() == listed["decision"].tolist()
+    case = table["ahi"].to_numpy() >= 15
+    metrics = result.assessment.metrics
+    assert metrics.sensitivity.value == pytest.approx((listed["decision"][case] == "refer").mean())
+    assert metrics.auroc.value == pytest.approx(
+        roc_auc_score(case, listed["probability"]), abs=1e-3
+    )
+
+
+def test_a_score_is_compared_only_on_those_asked_its_items(clinic):
+    result = evaluate(clinic().assign(snoring=["yes", "no", ""] * 100))
+    assert result.assessment.comparisons["nosas"].patients == 200
+    assert "STOP-Bang" in result.assessment.not_compared
+
+
+def test_testing_on_the_training_patients_is_called_optimistic(clinic):
+    table = clinic()
+    model = train(table, protocol=Protocol(learner="logistic")).model
+    assert "optimistic" in evaluate(table.iloc[::-1], model).study.notes[0]
+    assert not any("optimistic" in note for note in evaluate(clinic(seed=9), model).study.notes)
+
+
+def test_another_index_than_the_models_is_named(clinic):
+    result = evaluate(clinic().rename(columns={"ahi": "REI"}))
+    assert "predicts AHI ≥ 15, and is tested on REI ≥ 15" in result.study.notes[0]
+
+
+def test_calibration_keeps_the_ranking_and_drops_the_foreign_label(clinic):
+    table = clinic()
+    model = calibrate(table).model
+    before, after = (screen(table, each) for each in (None, model))
+    assert np.array_equal(*(np.argsort(s.prediction.probability) for s in (before, after)))
+    assert after.prediction.probability.mean() == pytest.approx(
+        (table["ahi"] >= 15).mean(), abs=0.01
+    )
+    assert before.table["reasons"].str.contains("Taipei").all()
+    assert not after.table["reasons"].str.contains("Taipei").any()
+
+
+def test_a_calibrated_prediction_does_not_depend_on_its_own_outcome(clinic):
+    table = clinic(100)
+    result = calibrate(table)
+    in_sample = screen(table, result.model).prediction.probability
+    case = result.predictions["outcome"].to_numpy(dtype=bool)
+    pull = in_sample - result.predictions["probability"].to_numpy()
+    assert pull[case].mean() > 0 > pull[~case].mean()
+
+
+def test_a_sex_with_few_cases_is_referred_and_the_shortfall_is_given(clinic):
+    table = clinic(100)
+    women = ((table["sex"] == "female") & (table["ahi"] >= 15)).to_numpy()
+    result = calibrate(table)
+    assert f"More cases in women needed: {30 - women.sum()}." in " ".join(result.study.notes)
+    assert (screen(table, result.model).triage.decision[women] == "refer").all()
+
+
+def test_an_input_that_the_clinic_lacks_leaves_the_model(clinic):
+    result = calibrate(clinic().drop(columns="neck_cm"))
+    assert [each.name for each in result.model.card.inputs] == ["age", "male", "bmi"]
+    assert screen(clinic(20), result.model).table["probability"].notna().all()
+
+
+@pytest.mark.parametrize(
+    "change", [lambda t: t.head(40), lambda t: t.drop(columns=["bmi", "neck_cm"])]
+)
+def test_too_little_to_calibrate_on_is_refused(clinic, change):
+    with pytest.raises(InputError, match="50 patients in all"):
+        calibrate(change(clinic()))
+
+
+def test_calibrate_never_overwrites_the_model_that_it_read(clinic, tmp_path):
+    calibrate(clinic()).save(tmp_path)
+    with pytest.raises(InputError, match="is an input"):
+        calibrate(clinic(seed=1), tmp_path / "model.osa").save(tmp_path)
+
+
+def test_calibrating_on_half_of_malaga_fits_the_other_half(shared, benchmark_module):
+    table = pd.read_excel(shared / "tables/malaga.xlsx", engine="calamine")
+    found = benchmark_module("calibration").halvings(table, 200)
+    assert found["error"] <= 0.05
+    assert found["uncalibrated_error"] > 0.3
+    assert min(found["sensitivity_male"], found["sensitivity_female"]) >= 0.88
