@@ -78,11 +78,11 @@ def test_empty_short_list_says_so(tmp_path):
 
 
 def test_wide_table_prints_names_and_keeps_its_measures_off_the_page(tmp_path):
-    extras = {f"Lab {number}": [number + 0.5] for number in range(9)}
+    extras = {f"Lab {number}": [number + 0.5, 1, "NA"] for number in range(9)}
     listing = screen(pd.DataFrame({**extras, "Name": "A. Test", "Phone": "0123456789", **HEAVY}))
     sheet = workbook(listing, tmp_path).worksheets[0]
     assert list(columns(sheet)) == ["Rank", "Row", "Name", "Phone", "Decision", "Reasons", *extras]
-    assert sheet.print_area.endswith("$A$1:$F$2")
+    assert sheet.print_area.endswith("$A$1:$F$4")
 
 
 def test_second_sheet_has_every_row_under_the_probability_s_label(demo, tmp_path):
@@ -93,6 +93,16 @@ def test_second_sheet_has_every_row_under_the_probability_s_label(demo, tmp_path
     assert everyone["Rank"][-2:] == [None, None]
     assert everyone["Drowsy driving"][0] == "yes"
     assert set(demo.notes) <= set(columns(book["Notes"])["Notes and model"])
+
+
+def test_entered_values_read_as_written_and_a_row_of_the_second_table_is_kept(tmp_path):
+    first = pd.DataFrame({"id": ["a"], "referral_date": "2025-03-14", "berlin_5": "b", **HEAVY})
+    listing = screen([first, pd.DataFrame({"id": ["a", "b"], "pregnant": ["no", "yes"]})])
+    everyone = columns(workbook(listing, tmp_path)["All patients"])
+    assert everyone["Row"] == [None, 2]
+    assert everyone["Referral date"] == [None, "2025-03-14"]
+    assert everyone["Berlin item 5"] == [None, "b"]
+    assert everyone["Neck (cm)"] == [None, 46]
 
 
 def test_text_stays_text_in_the_workbook(awkward, tmp_path):

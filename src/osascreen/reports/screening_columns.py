@@ -12,7 +12,7 @@ from osascreen.cohort.fields import FIELDS
 from osascreen.reports.listing import Listing
 from osascreen.risk.reasons import foreign_rate
 
-_SHORT_NUMBER = r"\s*(-?\d{1,5}([.,]\d+)?)?\s*"
+_SHORT_NUMBER = r"\s*-?\d{1,5}([.,]\d+)?\s*"
 
 
 def ranked(listing: Listing, columns: pd.DataFrame) -> pd.DataFrame:
@@ -36,8 +36,14 @@ def leading_columns(others: pd.DataFrame, most: int) -> list[str]:
     """The user's columns that fit beside the id. Names and phone numbers go before measures."""
     names = list(others.columns)
     if len(names) > most:
-        names = [name for name in names if not others[name].str.fullmatch(_SHORT_NUMBER).all()]
+        names = [name for name in names if _names_patients(others[name])]
     return names[:most]
+
+
+def _names_patients(column: pd.Series) -> bool:
+    """Most cells decide, since a column of measures has its "NA" or its remark."""
+    filled = column[column != ""]
+    return bool(2 * filled.str.fullmatch(_SHORT_NUMBER).sum() < len(filled))
 
 
 def entered(listing: Listing) -> pd.DataFrame:

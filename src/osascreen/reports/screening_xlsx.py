@@ -32,6 +32,7 @@ _PRINTED_OTHERS = 4
 # The clock's time here would make each run's file differ.
 _CREATED = datetime(2000, 1, 1)
 _A4 = 9
+_PERCENT = '[>0.99]"over 99%";[<0.01]"under 1%";0.0%'
 _LINE_POINTS = 15
 _TALLEST_POINTS = 409
 _HEADER = {"bold": True, "text_wrap": True, "font_color": "#FFFFFF", "bg_color": "#17608A"}
@@ -117,7 +118,7 @@ def _all_columns(listing: Listing) -> Iterator[Column]:
         (listing.model.card.probability_label, table["probability"]),
         ("Threshold", pd.Series(listing.prediction.threshold[order].round(4))),
     ):
-        yield replace(_column(heading, shares), number_format="0.0%")
+        yield replace(_column(heading, shares), number_format=_PERCENT)
     yield Column("Reasons", short_reasons(listing), 60)
     yield _column("Problems", table["problems"])
     yield _column("Could change the result", pd.Series(listing.could_change[order]))
