@@ -138,7 +138,7 @@ def _on_disk(name: str) -> Path:
 
 def _image_names(given: Iterable[PathLike]) -> list[str]:
     names = []
-    for name in map(os.fspath, given):
+    for name in (os.fspath(item) for item in given):
         path = _on_disk(name)
         names += _images_in(path) if _is_folder(path) else [name]
     if not names:

@@ -45,13 +45,13 @@ class Backbone:
             tokens = self._block(tokens, f"encoder.layer.{block}")
             if block + 1 in blocks:
                 outputs.append(self._normalise(tokens[:, 1:], "layernorm"))
-        return torch.cat(outputs, -1).unflatten(1, (rows, columns))
+        return torch.cat(outputs, -1).reshape(count, rows, columns, -1)
 
     def _block(self, tokens: Tensor, name: str) -> Tensor:
         normal = self._normalise(tokens, f"{name}.norm1")
         query, key, value = (
             self._linear(normal, f"{name}.attention.attention.{role}")
-            .unflatten(-1, (_ATTENTION_HEADS, -1))
+            .reshape(*tokens.shape[:2], _ATTENTION_HEADS, -1)
             .transpose(1, 2)
             for role in ("query", "key", "value")
         )

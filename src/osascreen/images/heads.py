@@ -47,7 +47,7 @@ def landmark_votes(output: Tensor, voters: Tensor) -> tuple[Tensor, Tensor]:
     Returns the log of each patch's share of the vote, with the axes (..., patch, landmark), and
     the (x, y) that it votes for, in patches. Only patches that are true in `voters` have a say.
     """
-    votes = output.unflatten(-1, (-1, 3))
+    votes = torch.unflatten(output, -1, (-1, 3))
     places = votes[..., 1:] + patch_centres(output.shape[-2])[:, :, None]
     say = votes[..., 0].masked_fill(~voters[..., None], -1e4)
     return say.flatten(-3, -2).log_softmax(-2), places.flatten(-4, -3)

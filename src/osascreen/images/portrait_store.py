@@ -15,7 +15,7 @@ from osascreen.images.files import UnusableImageError, digest, read_file
 from osascreen.images.given_boxes import GivenBox, GivenBoxes
 from osascreen.images.twins import fingerprint
 
-_METHOD = "1"
+_METHOD = "3"
 """Raise this with any change to how photos are decoded, refused or cropped."""
 
 

@@ -12,7 +12,8 @@ from osascreen.images.faces import CROP_PIXELS, FACINGS, PROFILE_LANDMARKS, Face
 from osascreen.images.geometry import Box
 from osascreen.images.given_boxes import GivenBox
 from osascreen.images.refusals import refusal, wrong_view
-from osascreen.images.silhouettes import Silhouette, surroundings, without_background
+from osascreen.images.silhouettes import Silhouette, without_background
+from osascreen.images.surroundings import surroundings
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Portrait:
     person: Image.Image
     """White where `crop` shows the person."""
     surroundings: Image.Image
-    """The whole picture without the person."""
+    """A sample of the background."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def take_portrait(
     if facing == "left":
         crop, person = ImageOps.mirror(crop), ImageOps.mirror(person)
     everyone = person_logits(overview.answers["person"]).sigmoid().numpy()
-    rest = surroundings(picture.image, picture.frame, Silhouette(overview.window, everyone), box)
+    rest = surroundings(picture, Silhouette(overview.window, everyone))
     return Portrait(box, facing, _landmarks(picture, face, kind), crop, person, rest)
 
 

@@ -8,7 +8,7 @@ from osascreen.images.faces import FACINGS, Face, Kind
 from osascreen.images.silhouettes import Silhouette
 
 LEAST_FACE_PIXELS = 64
-MOST_BLUR = 0.028
+MOST_BLUR = 0.022
 """As a share of the face's width."""
 _BYSTANDER = 0.3
 """A face this much narrower than the largest, as on a poster or a badge, is not counted."""

@@ -6,13 +6,10 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from osascreen.arrays import Bools, Floats
+from osascreen.arrays import Floats
 from osascreen.images.geometry import BLANK, Box, cut
 
 _EDGE_STEEPNESS = 4
-_SURROUNDINGS_SIDE = 128
-_CLEARANCE = 5
-"""Pixels of the surroundings that go with the person, for stray hair and shadow."""
 
 
 @dataclass(frozen=True)
@@ -43,32 +40,3 @@ class Silhouette:
 
 def without_background(image: Image.Image, mask: Image.Image) -> Image.Image:
     return Image.composite(image, Image.new("RGB", image.size, BLANK), mask)
-
-
-def surroundings(image: Image.Image, frame: Box, whole: Silhouette, head: Box) -> Image.Image:
-    """A small copy of the whole picture with the person painted out.
-
-    A blank in the person's shape would still show their build and hair. So the `head` box and all
-    below it go too, and the gap is filled with the colours around it.
-    """
-    side = _SURROUNDINGS_SIDE
-    pixels = np.asarray(image.resize((side, side), Image.Resampling.BILINEAR), dtype=np.float32)
-    gap = np.asarray(whole.mask(frame, side)) > 0
-    left, top, right, _ = np.clip(head.within(frame, side).edges, 0, side).round().astype(int)
-    gap[top:, left:right] = True
-    known = ~ndimage.binary_dilation(gap, iterations=_CLEARANCE)
-    return Image.fromarray(_filled(pixels, known).round().astype(np.uint8))
-
-
-def _filled(pixels: Floats, known: Bools) -> Floats:
-    """Fill each unknown pixel from the finest blur that reaches it from known ones."""
-    result = np.broadcast_to(np.array(BLANK, dtype=np.float32), pixels.shape)
-    layers = np.dstack([pixels * known[..., None], known]).astype(np.float32)
-    for size in (4 * len(pixels), 64, 32, 16, 8):
-        blurred = layers
-        for _ in range(2):
-            blurred = ndimage.uniform_filter(blurred, (size + 1, size + 1, 1))
-        weight = blurred[..., 3:]
-        trust = np.clip(weight * (4 if size < len(pixels) else 1e4), 0, 1)
-        result = result + trust * (blurred[..., :3] / np.maximum(weight, 1e-6) - result)
-    return np.where(known[..., None], pixels, result.clip(0, 255))

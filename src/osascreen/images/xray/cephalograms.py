@@ -1,0 +1,129 @@
+"""From an X-ray to its landmarks, measurements and standard crop."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from osascreen.arrays import Floats
+from osascreen.images.decoding import Picture
+from osascreen.images.files import UnusableImageError
+from osascreen.images.geometry import Box, cut
+from osascreen.images.xray.framing import BOUNDS, CROP_PIXELS, crop_box
+from osascreen.images.xray.guides import Guide
+from osascreen.images.xray.landmarks import LANDMARKS, named
+from osascreen.images.xray.measurements import measure
+from osascreen.images.xray.refusals import refusal
+from osascreen.images.xray.search import Pose, Skull, SkullSearch
+
+_AROUND_GIVEN_BOX = 1.3
+
+
+@dataclass(frozen=True)
+class View:
+    """A grey square of `CROP_PIXELS` in which the nose points right, and `LANDMARKS` in it."""
+
+    image: Image.Image
+    points: Floats
+
+
+@dataclass(frozen=True)
+class Cephalogram:
+    """One usable X-ray. What is unknown is NaN in arrays and measurements."""
+
+    box: Box
+    facing: str
+    landmarks: dict[str, tuple[float, float]]
+    """In pixels of the upright original, as `box` is."""
+    measurements: dict[str, float]
+    crop: View
+    whole: View
+
+
+def take_cephalogram(picture: Picture, search: SkullSearch, guide: Guide) -> Cephalogram:
+    """Find the anatomy and crop it, or raise `UnusableImageError` with the reason.
+
+    A box that the user gives, or the three landmarks that bound one, is taken on trust: where no
+    skull is recognised in it, there is a crop but only the user's own landmarks.
+    """
+    image = picture.image
+    scale = np.array(image.size) / (picture.frame.width, picture.frame.height)
+    _check(guide, picture.frame)
+    given = {name: scale * place for name, place in guide.landmarks.items()}
+    pose = Pose(mirrored=_given_facing(guide) == "left")
+    region = guide.box.scaled(*scale) if guide.box else None
+    if region is None and given.keys() >= set(BOUNDS):
+        region = _framed(given, pose, image.width)
+    places = given
+    if skull := _skull(picture, search, region):
+        if _given_facing(guide) and skull.pose.mirrored != pose.mirrored:
+            raise UnusableImageError(
+                "The skull faces the other way than the given box or landmarks say. Correct them."
+            )
+        pose, places = skull.pose, named(skull.points) | given
+    box = guide.box or _rounded(_framed(places, pose, image.width).scaled(*1 / scale))
+    points = np.array([places.get(name, (np.nan, np.nan)) for name in LANDMARKS])
+    return Cephalogram(
+        box,
+        "left" if pose.mirrored else "right",
+        {name: (float(x / scale[0]), float(y / scale[1])) for name, (x, y) in places.items()},
+        measure(points),
+        _view(image, pose, box.scaled(*scale), points),
+        _view(image, pose, Box(0, 0, *image.size), points),
+    )
+
+
+def _check(guide: Guide, frame: Box) -> None:
+    if guide.box and guide.box.overlap(frame) is None:
+        raise UnusableImageError("The given box lies outside the picture. Give it in pixels.")
+    # A nose tip that the film just misses is still marked where it would be.
+    near = frame.squared(1.1)
+    if outside := [name for name, place in guide.landmarks.items() if not near.holds(*place)]:
+        raise UnusableImageError(
+            f"The given {outside[0]} lies outside the picture. Give it in pixels."
+        )
+
+
+def _given_facing(guide: Guide) -> str | None:
+    marks = guide.landmarks
+    if "basion" in marks and "pronasale" in marks:
+        return "left" if marks["pronasale"][0] < marks["basion"][0] else "right"
+    return guide.facing
+
+
+def _skull(picture: Picture, search: SkullSearch, region: Box | None) -> Skull | None:
+    """The whole picture comes first, so that a box that we found changes nothing when fed back."""
+    found = search.find(picture.image, Box(0, 0, *picture.image.size))
+    reason = refusal(picture, found)
+    if region is None and reason:
+        raise UnusableImageError(reason)
+    if region and (reason or isinstance(found, str) or not region.holds(*found.points.mean(0))):
+        found = search.find(picture.image, region.squared(_AROUND_GIVEN_BOX))
+        reason = refusal(picture, found)
+    return None if reason or isinstance(found, str) else found
+
+
+def _framed(places: dict[str, Floats], pose: Pose, width: int) -> Box:
+    standard = {name: complex(*pose.points(place, width)) for name, place in places.items()}
+    box = crop_box(standard)
+    if box.width < 2:
+        raise UnusableImageError("The given landmarks lie in one place. Give them in pixels.")
+    return pose.box(box, width)
+
+
+def _rounded(box: Box) -> Box:
+    """Whole pixels, so that `crops.csv` states the crop exactly."""
+    left, top = round(box.left), round(box.top)
+    return Box(left, top, left + max(1, round(box.width)), top + max(1, round(box.height)))
+
+
+def _view(image: Image.Image, pose: Pose, box: Box, points: Floats) -> View:
+    """A box that is not square is padded, since stretching would change the anatomy."""
+    box = pose.box(box, image.width)
+    square = box.squared()
+    left, top, right, bottom = map(round, box.within(square, CROP_PIXELS).edges)
+    shown = Image.new("L", (CROP_PIXELS, CROP_PIXELS))
+    part = cut(pose.undo(image), square, CROP_PIXELS).crop((left, top, right, bottom))
+    shown.paste(part, (left, top))
+    moved = pose.points(points, image.width) - (square.left, square.top)
+    return View(shown, moved * (CROP_PIXELS / square.width))

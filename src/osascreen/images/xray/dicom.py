@@ -1,0 +1,123 @@
+"""From the bytes of a DICOM file to the greys that a viewer would show.
+
+No message here quotes the file or a library's error, since either may hold a patient's name.
+"""
+
+import logging
+import subprocess
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import pydicom
+from pydicom import Dataset, pixels, uid
+
+from osascreen.arrays import Array
+from osascreen.images.decoding import MOST_MEGAPIXELS
+from osascreen.images.files import UnusableImageError
+from osascreen.images.xray.header import Header
+
+_DAMAGED = "The DICOM file is damaged. Export it again."
+_MOST_SECONDS = 60
+_MOST_NAME_LENGTH = 64
+_MOST_PIXEL_ASPECT = 4
+_SPACING_TAGS = ("PixelSpacing", "ImagerPixelSpacing", "NominalScannedPixelSpacing")
+_META_BYTES = 1024
+
+
+def read_dicom(content: bytes) -> tuple[Array, Header]:
+    """The first frame, in which bone is bright, and the header's few harmless facts."""
+    # pydicom would inflate such a file whole, however large it grew.
+    if uid.DeflatedExplicitVRLittleEndian.encode() in content[:_META_BYTES]:
+        raise UnusableImageError("The DICOM file is deflated. Export it uncompressed.")
+    try:
+        with _silence():
+            dataset = pydicom.dcmread(BytesIO(content), force=True)
+            stored = _stored_values(dataset, content)
+            return _displayed(stored, dataset), Header(_machine(dataset), _spacing(dataset))
+    except UnusableImageError:
+        raise
+    except Exception:  # pydicom has many ways of failing on a broken file.
+        raise UnusableImageError(_DAMAGED) from None
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """pydicom quotes every value that it finds malformed, in a warning and in its log."""
+    log = logging.getLogger("pydicom")
+    level = log.level
+    log.setLevel(logging.CRITICAL + 1)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        log.setLevel(level)
+
+
+def _stored_values(dataset: Dataset, content: bytes) -> Array:
+    if "Rows" not in dataset:
+        raise UnusableImageError("The DICOM file holds no picture. Export the X-ray itself.")
+    if dataset.Rows * dataset.Columns > MOST_MEGAPIXELS * 1e6:
+        raise UnusableImageError(
+            f"The X-ray is too large: over {MOST_MEGAPIXELS} megapixels. Export a smaller copy."
+        )
+    if "TransferSyntaxUID" not in dataset.file_meta:
+        implicit, _ = dataset.original_encoding
+        syntax = uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
+        dataset.file_meta.TransferSyntaxUID = syntax
+    if dataset.file_meta.TransferSyntaxUID in uid.UncompressedTransferSyntaxes:
+        return pixels.pixel_array(dataset, index=0)
+    return _decompressed(content)
+
+
+def _decompressed(content: bytes) -> Array:
+    """In a process of its own, because GDCM aborts on some damaged streams."""
+    program = [sys.executable, "-P", str(Path(__file__).with_name("decompress.py"))]
+    done = subprocess.run(program, input=content, capture_output=True, timeout=_MOST_SECONDS)
+    if done.returncode:
+        raise UnusableImageError(
+            "The DICOM file is damaged, or is compressed in a way that cannot be read here. "
+            "Export it uncompressed, or as lossless JPEG or JPEG 2000."
+        )
+    return np.asarray(np.load(BytesIO(done.stdout), allow_pickle=False))
+
+
+def _displayed(stored: Array, dataset: Dataset) -> Array:
+    if dataset.PhotometricInterpretation == "PALETTE COLOR":
+        stored = pixels.apply_color_lut(stored, dataset)
+    if stored.ndim == 3:
+        return np.asarray(stored[..., :3].mean(-1, dtype=np.float32))
+    values = _windowed(pixels.apply_modality_lut(stored, dataset), dataset).astype(np.float32)
+    # An INVERSE presentation shape says the same thing as MONOCHROME1, so it is not applied too.
+    return -values if dataset.PhotometricInterpretation == "MONOCHROME1" else values
+
+
+def _windowed(values: Array, dataset: Dataset) -> Array:
+    """A window that is malformed, or that misses the picture, is left out."""
+    with suppress(ValueError, TypeError, IndexError, AttributeError):
+        # A table is indexed by whole numbers, which rescaling has turned into floats.
+        indices = np.rint(values).astype(np.int32) if dataset.get("VOILUTSequence") else values
+        shown = pixels.apply_voi_lut(indices, dataset)
+        if np.mean((shown > shown.min()) & (shown < shown.max())) > 0.1:
+            return shown
+    return values
+
+
+def _machine(dataset: Dataset) -> str | None:
+    parts = (str(dataset.get(tag) or "") for tag in ("Manufacturer", "ManufacturerModelName"))
+    text = " ".join(part[:_MOST_NAME_LENGTH] for part in parts)
+    return " ".join("".join(filter(str.isprintable, text)).split()) or None
+
+
+def _spacing(dataset: Dataset) -> tuple[float, float] | None:
+    for tag in _SPACING_TAGS:
+        with suppress(ValueError, TypeError):
+            height, width = map(float, dataset.get(tag))
+            shorter, longer = np.sort([height, width])
+            if 0 < longer < _MOST_PIXEL_ASPECT * shorter:
+                return width, height
+    return None

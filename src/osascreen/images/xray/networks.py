@@ -1,0 +1,115 @@
+"""The three small networks that find landmarks, each looking closer than the last."""
+
+from functools import cache
+
+import numpy as np
+import torch
+from safetensors.torch import load
+from torch import Tensor, nn
+from torch.nn import functional
+
+from osascreen.arrays import Array
+from osascreen.images.backbone import Backbone
+from osascreen.images.backbone_weights import WIDTH
+from osascreen.images.heads import PatchHead, elect, landmark_votes
+from osascreen.images.xray.landmarks import LANDMARKS, fitted_networks
+
+VIEWS = ("right", "left", "negative", "not upright", "other")
+"""A skull's nose points right or left; in a negative, bone is dark."""
+
+OVERVIEW_SIDE, OVERVIEW_BLOCKS = 224, (6, 9)
+CLOSE_SIDE, CLOSE_BLOCKS = 392, (3, 6, 9)
+DETAIL_SIDE = 48
+"""In pixels of the close view, which are about 0.4 mm."""
+
+_COUNT = len(LANDMARKS)
+_DETAIL_WIDTH = 64
+
+
+class DetailNetwork(nn.Module):
+    """Places each landmark within a small square of pixels, finer than the backbone's patches."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.edges = nn.Sequential(_layer(1, 16, 2, 4), _layer(16, 32, 2, 4), _layer(32, 32))
+        self.widen = _layer(32, _DETAIL_WIDTH, 2, 4)
+        self.wanted = nn.Parameter(torch.zeros(_COUNT, 2, _DETAIL_WIDTH, 1, 1))
+        self.context = nn.ModuleList(_layer(_DETAIL_WIDTH, _DETAIL_WIDTH) for _ in range(3))
+        self.answer = nn.Parameter(torch.zeros(_COUNT, 5, _DETAIL_WIDTH))
+
+    def forward(self, details: Tensor) -> tuple[Tensor, Tensor]:
+        """From (image, landmark, row, column): offsets from the centres, and their log spreads."""
+        pixels = details.flatten(0, 1)[:, None]
+        pixels = pixels - pixels.mean((2, 3), keepdim=True)
+        pixels = pixels / (pixels.square().mean((2, 3), keepdim=True).sqrt() + 2)
+        hidden = self.widen(self.edges(pixels.to(memory_format=torch.channels_last)))
+        gain, shift = self.wanted.repeat(len(details), 1, 1, 1, 1).to(hidden.dtype).unbind(1)
+        hidden = hidden * (1 + gain) + shift
+        for layer in self.context:
+            hidden = hidden + layer(hidden)
+        grid = hidden.shape[-1]
+        cells = hidden.permute(0, 2, 3, 1).reshape(-1, _COUNT, grid, grid, _DETAIL_WIDTH)
+        output = torch.einsum("ilrcf,lof->ilrco", cells, self.answer).float() / 4
+        shares, places = votes(output[..., :3])
+        spreads = (shares.exp() * output[..., 3:].flatten(2, 3)).sum(2)
+        return (elect(shares, places)[:, :, 0] / grid - 0.5) * DETAIL_SIDE, spreads
+
+
+class LandmarkNetworks(nn.Module):
+    """Everything that is fitted."""
+
+    shape: Tensor
+    """The mean place of each landmark, in fractions of the close view."""
+    looks: Tensor
+    """The mean of `looks_at` over the X-rays that were fitted on."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        landmarks = {"landmarks": 3 * _COUNT}
+        self.overview = PatchHead(WIDTH * len(OVERVIEW_BLOCKS), landmarks | {"view": len(VIEWS)})
+        self.close = PatchHead(WIDTH * len(CLOSE_BLOCKS), landmarks)
+        self.detail = DetailNetwork()
+        self.register_buffer("shape", torch.zeros(_COUNT, 2))
+        self.register_buffer("looks", torch.zeros(_COUNT, WIDTH))
+
+
+@cache
+def shipped_networks() -> LandmarkNetworks:
+    networks = LandmarkNetworks()
+    networks.load_state_dict(load(fitted_networks()))
+    return networks.eval().requires_grad_(False)
+
+
+def describe(backbone: Backbone, views: Array, blocks: tuple[int, ...]) -> Tensor:
+    """The backbone's patches of grey `views`, which have the axes (image, row, column)."""
+    return backbone.patches(np.repeat(views[..., None], 3, -1), blocks).cpu()
+
+
+def votes(output: Tensor) -> tuple[Tensor, Tensor]:
+    """`landmark_votes`, where every patch has a say."""
+    return landmark_votes(output, torch.ones(output.shape[:-1], dtype=torch.bool))
+
+
+def details_at(views: Tensor, points: Tensor, axes: Tensor | None = None) -> Tensor:
+    """Cut a square around each of `points`, in pixels. `axes` turns and scales each square."""
+    steps = torch.arange(DETAIL_SIDE) - (DETAIL_SIDE - 1) / 2
+    square = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), -1).flatten(0, 1)
+    places = points[:, :, None] + (square if axes is None else square @ axes)
+    grid = places * (2 / views.shape[-1]) - 1
+    cut = functional.grid_sample(
+        views[:, None].float(), grid, padding_mode="border", align_corners=False
+    )
+    return cut.reshape(*points.shape[:2], DETAIL_SIDE, DETAIL_SIDE)
+
+
+def looks_at(patches: Tensor, fractions: Tensor) -> Tensor:
+    """The last block's features at each landmark, less what all landmarks of an image share."""
+    last = patches[..., -WIDTH:].permute(0, 3, 1, 2).float()
+    grid = 2 * fractions[:, :, None] - 1
+    found = functional.grid_sample(last, grid, padding_mode="border", align_corners=False)
+    return functional.normalize((found - found.mean(2, keepdim=True))[..., 0].mT, dim=-1)
+
+
+def _layer(before: int, after: int, stride: int = 1, size: int = 3) -> nn.Module:
+    convolution = nn.Conv2d(before, after, size, stride, padding=1, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(after), nn.ReLU(inplace=True))

@@ -1,0 +1,47 @@
+"""From the bytes of a DICOM or an ordinary image file to one standard grey picture."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from osascreen.images.decoding import Picture, decode
+from osascreen.images.geometry import Box
+from osascreen.images.xray.greys import stretched
+from osascreen.images.xray.header import Header
+
+# About 0.2 mm a pixel for a whole head, which is finer than the networks or the crop need.
+_MOST_SIDE = 1400
+
+
+@dataclass(frozen=True)
+class Xray:
+    picture: Picture
+    """Its image is 8-bit grey with square pixels, whatever the original's were."""
+    header: Header
+
+
+def read_xray(content: bytes) -> Xray:
+    """Decode an X-ray, or raise `UnusableImageError`. The content decides how, not the name."""
+    if _is_dicom(content):
+        from osascreen.images.xray.dicom import read_dicom
+
+        values, header = read_dicom(content)
+        frame = Box(0, 0, values.shape[1], values.shape[0])
+    else:
+        picture = decode(content)
+        values, header, frame = np.asarray(picture.image.convert("L")), Header(), picture.frame
+    image = Image.fromarray(stretched(values)).resize(_held_size(frame, header))
+    return Xray(Picture(image, frame), header)
+
+
+def _is_dicom(content: bytes) -> bool:
+    """Old exports have no preamble, and start with an early element of group 2 or group 8."""
+    return content[128:132] == b"DICM" or content[:2] in (b"\x02\x00", b"\x08\x00")
+
+
+def _held_size(frame: Box, header: Header) -> tuple[int, int]:
+    spacing = np.array(header.spacing_mm or (1, 1))
+    size = (frame.width, frame.height) * spacing / spacing.min()
+    width, height = (size * min(1, _MOST_SIDE / size.max())).round().clip(min=1)
+    return int(width), int(height)

@@ -1,0 +1,116 @@
+"""Finding the skull in a picture, and then its landmarks."""
+
+from dataclasses import dataclass
+
+import torch
+from PIL import Image, ImageOps
+from torch import Tensor
+from torch.nn import functional
+
+from osascreen.arrays import Floats
+from osascreen.images.backbone import Backbone
+from osascreen.images.geometry import Box
+from osascreen.images.heads import elect
+from osascreen.images.xray.networks import (
+    CLOSE_BLOCKS,
+    CLOSE_SIDE,
+    OVERVIEW_BLOCKS,
+    OVERVIEW_SIDE,
+    VIEWS,
+    LandmarkNetworks,
+    describe,
+    details_at,
+    looks_at,
+    votes,
+)
+from osascreen.images.xray.windows import Window
+
+_CLOSE_SPREAD = 2.0
+"""The close head's typical miss along one axis, in pixels of its view."""
+_TRIALS = ((0, 0), (-3, -3), (3, -3), (-3, 3), (3, 3))
+"""The detail network's answers are averaged over squares that are shifted by these pixels."""
+
+
+@dataclass(frozen=True)
+class Pose:
+    """How a picture differs from the standard, where bone is bright and the nose points right."""
+
+    mirrored: bool = False
+    negative: bool = False
+
+    def undo(self, image: Image.Image) -> Image.Image:
+        image = ImageOps.invert(image) if self.negative else image
+        return ImageOps.mirror(image) if self.mirrored else image
+
+    def box(self, box: Box, width: float) -> Box:
+        """The same rectangle after `undo`, or before it."""
+        if not self.mirrored:
+            return box
+        return Box(width - box.right, box.top, width - box.left, box.bottom)
+
+    def points(self, points: Floats, width: float) -> Floats:
+        """The same places after `undo`, or before it."""
+        return points * (-1, 1) + (width, 0) if self.mirrored else points
+
+
+@dataclass(frozen=True)
+class Skull:
+    pose: Pose
+    points: Floats
+    """The landmarks, in the picture as it was given."""
+    likeness: Floats
+    """For each landmark, how much the picture there resembles that anatomy, from -1 to 1."""
+
+
+@dataclass(frozen=True)
+class SkullSearch:
+    networks: LandmarkNetworks
+    backbone: Backbone
+
+    def find(self, image: Image.Image, region: Box) -> Skull | str:
+        """The skull in `region` of a grey image, or else which of `VIEWS` is seen there.
+
+        The landmarks always come from the standard pose, so that a mirror image has the same ones.
+        """
+        pose = Pose()
+        # One look each to undo a negative and a mirror image, and one at the result.
+        for _ in range(3):
+            standard = pose.undo(image)
+            view, rough = self._overview(standard, Window.around(pose.box(region, image.width)))
+            if view == "right":
+                points, likeness = self._close_look(standard, rough)
+                return Skull(pose, pose.points(points, image.width), likeness)
+            if view not in ("left", "negative"):
+                return view
+            pose = Pose(pose.mirrored ^ (view == "left"), pose.negative ^ (view == "negative"))
+        return "other"
+
+    def _overview(self, image: Image.Image, window: Window) -> tuple[str, Floats]:
+        pixels = window.view(image, OVERVIEW_SIDE)[None]
+        answers = self.networks.overview(describe(self.backbone, pixels, OVERVIEW_BLOCKS))
+        view = VIEWS[int(answers["view"].mean((0, 1, 2)).argmax())]
+        return view, window.place(_fractions(answers["landmarks"])[0].numpy())
+
+    def _close_look(self, image: Image.Image, rough: Floats) -> tuple[Floats, Floats]:
+        window = Window.matching(self.networks.shape.numpy(), rough)
+        pixels = window.view(image, CLOSE_SIDE)[None]
+        patches = describe(self.backbone, pixels, CLOSE_BLOCKS)
+        fractions = _fractions(self.networks.close(patches)["landmarks"])
+        likeness = functional.cosine_similarity(
+            looks_at(patches, fractions)[0], self.networks.looks
+        )
+        points = self._refined(torch.from_numpy(pixels), fractions[0] * CLOSE_SIDE)
+        return window.place(points.numpy() / CLOSE_SIDE), likeness.numpy()
+
+    def _refined(self, pixels: Tensor, points: Tensor) -> Tensor:
+        """Move towards the detail network's answer, as far as it is the surer of the two."""
+        centres = points + torch.tensor(_TRIALS)[:, None]
+        offsets, spreads = self.networks.detail(
+            details_at(pixels.expand(len(centres), -1, -1), centres)
+        )
+        trust = _CLOSE_SPREAD**2 / (_CLOSE_SPREAD**2 + (2 * spreads.mean(0)).exp())
+        return torch.lerp(points, (centres + offsets).mean(0), trust)
+
+
+def _fractions(output: Tensor) -> Tensor:
+    return elect(*votes(output)) / output.shape[1]
