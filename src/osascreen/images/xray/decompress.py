@@ -4,9 +4,10 @@ import sys
 from io import BytesIO
 
 import numpy as np
-from pydicom import dcmread, pixels
+from pydicom import dcmread
+from pydicom.pixels.utils import pixel_array
 
 if __name__ == "__main__":
     frame = BytesIO()
-    np.save(frame, pixels.pixel_array(dcmread(BytesIO(sys.stdin.buffer.read())), index=0))
+    np.save(frame, pixel_array(dcmread(BytesIO(sys.stdin.buffer.read())), index=0))
     sys.stdout.buffer.write(frame.getvalue())

@@ -14,7 +14,9 @@ from pathlib import Path
 
 import numpy as np
 import pydicom
-from pydicom import Dataset, pixels, uid
+from pydicom import Dataset, uid
+from pydicom.pixels.processing import apply_color_lut, apply_modality_lut, apply_voi_lut
+from pydicom.pixels.utils import pixel_array
 
 from osascreen.arrays import Array
 from osascreen.images.decoding import MOST_MEGAPIXELS
@@ -70,7 +72,7 @@ def _stored_values(dataset: Dataset, content: bytes) -> Array:
         syntax = uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
         dataset.file_meta.TransferSyntaxUID = syntax
     if dataset.file_meta.TransferSyntaxUID in uid.UncompressedTransferSyntaxes:
-        return pixels.pixel_array(dataset, index=0)
+        return pixel_array(dataset, index=0)
     return _decompressed(content)
 
 
@@ -88,10 +90,10 @@ def _decompressed(content: bytes) -> Array:
 
 def _displayed(stored: Array, dataset: Dataset) -> Array:
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
-        stored = pixels.apply_color_lut(stored, dataset)
+        stored = apply_color_lut(stored, dataset)
     if stored.ndim == 3:
         return np.asarray(stored[..., :3].mean(-1, dtype=np.float32))
-    values = _windowed(pixels.apply_modality_lut(stored, dataset), dataset).astype(np.float32)
+    values = _windowed(apply_modality_lut(stored, dataset), dataset).astype(np.float32)
     # An INVERSE presentation shape says the same thing as MONOCHROME1, so it is not applied too.
     return -values if dataset.PhotometricInterpretation == "MONOCHROME1" else values
 
@@ -101,7 +103,7 @@ def _windowed(values: Array, dataset: Dataset) -> Array:
     with suppress(ValueError, TypeError, IndexError, AttributeError):
         # A table is indexed by whole numbers, which rescaling has turned into floats.
         indices = np.rint(values).astype(np.int32) if dataset.get("VOILUTSequence") else values
-        shown = pixels.apply_voi_lut(indices, dataset)
+        shown = apply_voi_lut(indices, dataset)
         if np.mean((shown > shown.min()) & (shown < shown.max())) > 0.1:
             return shown
     return values
