@@ -4,7 +4,8 @@ from importlib.util import find_spec
 
 from osascreen.errors import InputError
 
-_MODULES = {"images": ("torch", "transformers", "pillow_heif")}
+_MODULES: dict[str, tuple[str, ...]] = {"images": ("torch", "transformers", "pillow_heif")}
+_MODULES["evidence"] = (*_MODULES["images"], "llguidance", "pydantic", "httpx2", "tenacity")
 
 
 def require(extra: str) -> None:

@@ -1,0 +1,114 @@
+"""A model in memory, with what turns requests into its inputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import llguidance.hf
+import torch
+import transformers
+from llguidance import LLTokenizer
+from torch import Tensor
+
+from osascreen.evidence.backends.grammar import Draft
+from osascreen.evidence.backends.protocol import Request
+from osascreen.evidence.replies import Form
+
+
+@dataclass(frozen=True)
+class Loaded:
+    network: Any
+    tokenizer: Any
+    processor: Any
+    """For pictures; None if the model reads only text."""
+    vocabulary: LLTokenizer
+
+    def draft(self, request: Request[Form]) -> Draft:
+        return Draft(self.vocabulary, request.schema, request.max_tokens)
+
+    def chat(self, request: Request[Form]) -> str:
+        """The prompt, in the model's own chat format."""
+        messages = request.messages({"type": "image"})
+        if self.processor:
+            # The templates of vision models skip content that is not a list of parts.
+            for message in messages:
+                if isinstance(message["content"], str):
+                    message["content"] = [{"type": "text", "text": message["content"]}]
+        templater = self.processor or self.tokenizer
+        text: str = templater.apply_chat_template(
+            messages, add_generation_prompt=True, tokenize=False
+        )
+        return text
+
+    def tokens(self, request: Request[Form]) -> list[int]:
+        """The prompt's tokens, in which a photo is still one placeholder."""
+        tokens: list[int] = self.tokenizer.encode(self.chat(request), add_special_tokens=False)
+        return tokens
+
+    def inputs(self, requests: Sequence[Request[Form]]) -> dict[str, Tensor]:
+        """A batch for the network, padded on the left. All requests have a photo, or none has."""
+        options = {
+            "text": [self.chat(request) for request in requests],
+            "add_special_tokens": False,
+            "padding": True,
+            "return_tensors": "pt",
+        }
+        if images := [[request.photo.image] for request in requests if request.photo]:
+            batch = self.processor(images=images, **options)
+            return dict(batch.to(self.network.device, dtype=self.network.dtype))
+        batch = self.tokenizer(**options, return_token_type_ids=False)
+        return dict(batch.to(self.network.device))
+
+
+def load(folder: Path, *, sees: bool, dtype: torch.dtype, device: torch.device) -> Loaded:
+    """Read the model in `folder`, running none of its code."""
+    library: Any = transformers
+    library.logging.disable_progress_bar()
+    safely = {"local_files_only": True, "trust_remote_code": False}
+    kind = library.AutoModelForImageTextToText if sees else library.AutoModelForCausalLM
+    network, found = kind.from_pretrained(
+        folder, dtype=dtype, use_safetensors=True, output_loading_info=True, **safely
+    )
+    if found["missing_keys"]:
+        # transformers would fill them with random numbers and go on.
+        raise ValueError(f"{len(found['missing_keys'])} of its weights are missing")
+    processor = _processor(folder, network.config.model_type, safely) if sees else None
+    tokenizer = (
+        processor.tokenizer
+        if processor
+        else library.AutoTokenizer.from_pretrained(folder, **safely)
+    )
+    if not (processor or tokenizer).chat_template:
+        raise ValueError("it has no chat template, so it is not an instruction-tuned model")
+    tokenizer.padding_side = "left"
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    size = max(network.get_output_embeddings().out_features, len(tokenizer))
+    vocabulary = llguidance.hf.from_tokenizer(tokenizer, n_vocab=size)
+    return Loaded(network.to(device).eval(), tokenizer, processor, vocabulary)
+
+
+def _processor(folder: Path, model_type: str, safely: dict[str, bool]) -> Any:
+    library: Any = transformers
+    if model_type == "qwen2_5_vl":
+        return _qwen_for_stills().from_pretrained(folder, **safely)
+    processor = library.AutoProcessor.from_pretrained(folder, **safely)
+    if getattr(processor.image_processor, "do_image_splitting", False):
+        # A crop is smaller than one tile: splitting would enlarge it into 17 that show no more.
+        processor.image_processor.do_image_splitting = False
+    return processor
+
+
+def _qwen_for_stills() -> Any:
+    """Qwen's processor without its video half, which would need torchvision."""
+    whole: Any = transformers.Qwen2_5_VLProcessor
+
+    class Stills(whole):  # type: ignore[misc]
+        @classmethod
+        def get_attributes(cls) -> list[str]:
+            return ["image_processor", "tokenizer"]
+
+        def __init__(self, image_processor: Any, tokenizer: Any, chat_template: Any = None) -> None:
+            super().__init__(image_processor, tokenizer, chat_template=chat_template)
+
+    return Stills

@@ -1,0 +1,190 @@
+"""A model on an OpenAI-compatible server, such as vLLM or llama.cpp."""
+
+import base64
+import json
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import Any
+
+import httpx2
+import tenacity
+
+from osascreen.errors import InputError
+from osascreen.evidence.backends.address import checked_address
+from osascreen.evidence.backends.protocol import OUT_OF_TOKENS, Reply, Request
+from osascreen.evidence.replies import Form
+from osascreen.images.files import digest
+
+ATTEMPTS = 3
+FIRST_WAIT_S = 0.5
+_LONGEST_WAIT_S = 30
+_MOST_UNANSWERED_IN_A_ROW = 16
+_MOST_CHARACTERS_A_TOKEN = 8
+"""English takes under five, so a server that reports more has dropped part of the prompt."""
+_KEYS = ("OSASCREEN_API_KEY", "OPENAI_API_KEY")
+_DESCRIBES_WEIGHTS = ("id", "root", "parent", "meta")
+
+
+class _UnansweredError(Exception):
+    """One request got no reply. The message completes "the reply was not used: ..."."""
+
+
+class _PassingError(_UnansweredError):
+    """A failure that another attempt may not meet."""
+
+    def __init__(self, reason: str, wait_s: float = 0) -> None:
+        super().__init__(reason)
+        self.wait_s = wait_s
+
+
+class ServedModel:
+    """Asks for the schema but never counts on it: servers ignore it without saying so."""
+
+    repeatable = False
+
+    def __init__(
+        self,
+        name: str,
+        address: str,
+        *,
+        allow_remote: bool = False,
+        concurrency: int = 8,
+        timeout_s: float = 120,
+    ) -> None:
+        self.name = name
+        self._address = checked_address(address, allow_remote=allow_remote)
+        self._concurrency, self._timeout_s = concurrency, timeout_s
+        self._key = next(filter(None, map(os.environ.get, _KEYS)), "").strip()
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise InputError(f"The key in {' or '.join(_KEYS)} holds characters that no key has.")
+        self.identity = digest(self._address, name, self._description())
+
+    def answer(self, requests: Sequence[Request[Form]]) -> Iterator[tuple[int, Reply]]:
+        with self._client() as client:
+            pool = ThreadPoolExecutor(self._concurrency)
+            try:
+                asked = {pool.submit(self._ask, client, r): i for i, r in enumerate(requests)}
+                unanswered = 0
+                for done in as_completed(asked):
+                    try:
+                        reply, unanswered = done.result(), 0
+                    except _UnansweredError as error:
+                        reply, unanswered = Reply("", str(error)), unanswered + 1
+                    yield asked[done], reply
+                    if unanswered >= _MOST_UNANSWERED_IN_A_ROW:
+                        raise InputError(
+                            f"{unanswered} requests in a row to {self._address} failed: "
+                            f"{reply.fault}. Check the server and run again: finished work is kept."
+                        )
+            finally:
+                pool.shutdown(wait=False, cancel_futures=True)
+
+    def _client(self) -> httpx2.Client:
+        return httpx2.Client(
+            base_url=self._address,
+            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
+            timeout=self._timeout_s,
+            limits=httpx2.Limits(max_connections=self._concurrency),
+            # Either a proxy from the environment or a redirect would take photos elsewhere.
+            trust_env=False,
+            follow_redirects=False,
+        )
+
+    def _description(self) -> str:
+        """What the server says of the weights, so that new ones under an old name are noticed."""
+        try:
+            with self._client() as client:
+                response = self._send(client, "GET", "models")
+        except _PassingError as error:
+            raise InputError(f"Cannot use {self._address}: {error}. Is it running?") from error
+        try:
+            listed = [{k: m.get(k) for k in _DESCRIBES_WEIGHTS} for m in response.json()["data"]]
+        except (ValueError, KeyError, TypeError, AttributeError):
+            return ""
+        # A server with one model may answer to any name.
+        named = [model for model in listed if model["id"] == self.name]
+        return json.dumps(named or (listed if len(listed) == 1 else []), sort_keys=True)
+
+    def _ask(self, client: httpx2.Client, request: Request[Form]) -> Reply:
+        response = self._send(client, "POST", "chat/completions", self._body(request))
+        if response.status_code == httpx2.codes.NOT_FOUND:
+            raise InputError(
+                f'{self._address} has no chat model called "{self.name}". '
+                "Check the name, and that the address ends as the server's API does, in /v1."
+            )
+        if response.is_error:
+            said = response.text.replace(self._key, "…") if self._key else response.text
+            said = " ".join(said.split())[:200]
+            raise _UnansweredError(f"the server refused it ({response.status_code} {said})")
+        return _reply(request, response)
+
+    def _body(self, request: Request[Form]) -> dict[str, Any]:
+        image = None
+        if request.photo:
+            url = f"data:image/png;base64,{base64.b64encode(request.photo.png).decode()}"
+            image = {"type": "image_url", "image_url": {"url": url}}
+        form = {"name": request.form.__name__, "strict": True, "schema": json.loads(request.schema)}
+        return {
+            "model": self.name,
+            "messages": request.messages(image),
+            "temperature": 0,
+            "top_p": 1,
+            "max_tokens": request.max_tokens,
+            "stream": False,
+            "response_format": {"type": "json_schema", "json_schema": form},
+        }
+
+    def _send(
+        self, client: httpx2.Client, method: str, path: str, body: object = None
+    ) -> httpx2.Response:
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(_PassingError),
+            stop=tenacity.stop_after_attempt(ATTEMPTS),
+            wait=_wait_s,
+            reraise=True,
+        )
+        return retrying(self._send_once, client, method, path, body)
+
+    def _send_once(
+        self, client: httpx2.Client, method: str, path: str, body: object
+    ) -> httpx2.Response:
+        try:
+            response = client.request(method, path, json=body)
+        except httpx2.TimeoutException as error:
+            raise _PassingError(f"the server was silent for {self._timeout_s:g} s") from error
+        except httpx2.RequestError as error:
+            raise _PassingError(f"the connection failed ({type(error).__name__})") from error
+        status = response.status_code
+        if response.is_redirect:
+            raise InputError(
+                f"{self._address} redirects, and patient data is not sent on. "
+                "Give the address at which the server itself answers."
+            )
+        if status in (401, 403):
+            raise InputError(f"{self._address} did not accept the key. Put it in {_KEYS[0]}.")
+        if status in (408, 429) or response.is_server_error:
+            asked = response.headers.get("Retry-After", "")
+            wait_s = int(asked) if asked.isdecimal() else 0
+            raise _PassingError(f"the server answered with status {status}", wait_s)
+        return response
+
+
+def _wait_s(state: tenacity.RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    asked = error.wait_s if isinstance(error, _PassingError) else 0
+    return min(max(asked, FIRST_WAIT_S * 4.0 ** (state.attempt_number - 1)), _LONGEST_WAIT_S)
+
+
+def _reply(request: Request[Form], response: httpx2.Response) -> Reply:
+    try:
+        body = response.json()
+        choice = body["choices"][0]
+        text, reason = choice["message"]["content"] or "", choice.get("finish_reason")
+        read = int((body.get("usage") or {}).get("prompt_tokens") or 0)
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise _UnansweredError("the server's answer was not a chat completion") from error
+    characters = sum(len(message["content"]) for message in request.messages())
+    if 0 < read < characters / _MOST_CHARACTERS_A_TOKEN:
+        return Reply(str(text), "the server read only part of the prompt")
+    return Reply(str(text), OUT_OF_TOKENS if reason == "length" else None)

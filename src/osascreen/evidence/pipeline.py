@@ -1,0 +1,92 @@
+"""The one pipeline: photos and clinical fields in, each patient's evidence out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from osascreen.evidence.cards import Card, Evidence, Observation, Target
+from osascreen.evidence.clinical import Clinical
+from osascreen.evidence.models import Pair
+from osascreen.evidence.photos import NoPhoto, Photo
+from osascreen.evidence.settings import PUBLISHED, Settings
+from osascreen.evidence.standing import standing
+from osascreen.evidence.steps import Case, Steps, Traced
+from osascreen.evidence.traces import Traces
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """Runs that share a `traces` folder share every step that they have in common."""
+
+    models: Pair
+    traces: Path
+    """Patient data, so a place in the output folder."""
+    settings: Settings = PUBLISHED
+    exam: Path | None = None
+    """An `exam.json` for these models, in place of the result kept on this machine."""
+
+    def run(
+        self, photos: Sequence[Photo | NoPhoto], clinical: Sequence[Clinical]
+    ) -> list[Evidence]:
+        """The evidence for each patient, given a photo and a clinical record for each."""
+        models = self.models
+        if self.settings.single_model:
+            models = Pair(models.vlm, models.vlm)
+        caution = standing(models, self.exam).caution
+        steps = Steps(models.vlm, models.llm, Traces(self.traces), self.settings)
+
+        refused: dict[int, Evidence] = {}
+        usable: list[Photo] = []
+        records: list[Clinical] = []
+        for row, (photo, record) in enumerate(zip(photos, clinical, strict=True)):
+            if isinstance(photo, Photo):
+                usable.append(photo)
+            elif self.settings.judge_from != "nothing":
+                refused[row] = Evidence.refused(photo.problem)
+                continue
+            records.append(record)
+        found = iter(self._gather(steps, usable, records, caution))
+        return [refused.get(row) or next(found) for row in range(len(photos))]
+
+    def _gather(
+        self, steps: Steps, photos: list[Photo], records: list[Clinical], caution: str | None
+    ) -> list[Evidence]:
+        source = self.settings.judge_from
+        seen = steps.observe(photos) if source in ("cards", "observations") else []
+        cards = self._write_cards(steps, _values(seen), records) if source == "cards" else []
+        cases = [
+            Case(
+                record,
+                _values(_of_patient(cards, patient)),
+                _values(_of_patient(seen, patient)) if source == "observations" else (),
+                photos[patient] if source == "photo" else None,
+            )
+            for patient, record in enumerate(records)
+        ]
+        found = []
+        for patient, judged in enumerate(steps.adjudicate(cases)):
+            case = cases[patient]
+            keys = [step.key for step in _of_patient(seen, patient)]
+            keys += [step.key for step in _of_patient(cards, patient)]
+            traces = tuple(dict.fromkeys(filter(None, [*keys, judged.key])))
+            summary = case.clinical.summary()
+            found.append(Evidence(judged.value, tuple(case.cards), summary, caution, traces))
+        return found
+
+    def _write_cards(
+        self, steps: Steps, seen: list[Observation], records: list[Clinical]
+    ) -> list[Traced[Card]]:
+        if self.settings.early_fusion:
+            return steps.write_fused_cards(seen, [record for record in records for _ in Target])
+        return steps.write_cards(seen)
+
+
+def _of_patient(results: list[T], patient: int) -> list[T]:
+    return results[patient * len(Target) : (patient + 1) * len(Target)]
+
+
+def _values(results: list[Traced[T]]) -> list[T]:
+    return [result.value for result in results]
