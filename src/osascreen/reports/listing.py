@@ -1,13 +1,14 @@
 """The ranked referral list, with all that the reports say about each patient."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
 
 from osascreen.arrays import Array, Floats
 from osascreen.cohort import Cohort
+from osascreen.evidence.account import Account
 from osascreen.risk.decision import Triage
 from osascreen.risk.model import Model, Prediction
 from osascreen.risk.what_if import could_change
@@ -40,6 +41,8 @@ class Listing:
     triage: Triage
     illustrations: Mapping[str, Mapping[int, Illustration]]
     """By the source's label, then by cohort position."""
+    accounts: Mapping[int, Account] = field(default_factory=dict)
+    """Every row's evidence cards and photo, by cohort position. Empty if none were asked for."""
 
     @cached_property
     def contributions(self) -> pd.DataFrame:
