@@ -1,0 +1,1 @@
+"""Each paper's experiment, as a recipe over the rest of the package."""

@@ -1,0 +1,16 @@
+"""The words that go with every table and figure of a study."""
+
+from osascreen.cohort import Cohort
+from osascreen.risk.card import Outcome
+from osascreen.training.outcomes import OWN_LABEL
+
+SYNTHETIC_ID = "synthetic"
+"""A generated patient's id starts with this, so the mark survives renaming or editing the table."""
+SYNTHETIC = "Synthetic data: this says nothing about real patients."
+
+
+def caveat_for(cohort: Cohort, outcome: Outcome, given: str) -> str:
+    """The user's own words, then whatever the cohort itself calls for."""
+    generated = cohort["id"].str.casefold().str.startswith(SYNTHETIC_ID, na=False).any()
+    said = [given.strip(), SYNTHETIC * bool(generated), OWN_LABEL * (outcome.cutoff is None)]
+    return " ".join(filter(None, said))
