@@ -1,8 +1,10 @@
 import os
+import shutil
 from importlib import import_module
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -13,6 +15,15 @@ def shared():
     if not SHARED_DATA.is_dir():
         pytest.skip("needs the real test data in ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    flags = ["--disable-gpu", "--disable-background-networking"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -4,8 +4,12 @@ from importlib.util import find_spec
 
 from osascreen.errors import InputError
 
-_MODULES: dict[str, tuple[str, ...]] = {"images": ("torch", "transformers", "pillow_heif")}
-_MODULES["evidence"] = (*_MODULES["images"], "llguidance", "pydantic", "httpx2", "tenacity")
+_IMAGES = ("torch", "transformers", "pillow_heif", "pydicom")
+_MODULES = {
+    "images": _IMAGES,
+    "evidence": (*_IMAGES, "llguidance", "pydantic", "httpx2", "tenacity"),
+    "web": ("fastapi", "uvicorn", "python_multipart"),
+}
 
 
 def require(extra: str) -> None:

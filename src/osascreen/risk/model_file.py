@@ -1,5 +1,6 @@
 """`model.osa`: a zip of JSON and safetensors, so that opening one runs no code."""
 
+import hashlib
 import io
 import json
 import zipfile
@@ -44,18 +45,12 @@ _DAMAGE = (
 
 def save_model(model: Model, path: PathLike) -> None:
     """Write the model. Equal models give equal bytes."""
-    arrays: dict[str, Array] = {}
-    for number, variant in enumerate(model.variants):
-        arrays |= _prefixed(f"variant/{number}/", _variant_arrays(variant))
-        arrays |= _prefixed(f"predictor/{number}/", variant.predictor.arrays())
-    for name, source in model.sources.items():
-        for number, member in enumerate(source.members):
-            arrays |= _prefixed(f"source/{name}/{number}/", member)
     document = {
         "format": FORMAT,
         "card": asdict(model.card),
         # For the reader. Loading takes these from the card's counts and from the arrays.
         "summary": {
+            "version": model_version(model),
             "prevalence": round(model.card.prevalence, 4),
             "thresholds": main_thresholds(model),
         },
@@ -67,8 +62,24 @@ def save_model(model: Model, path: PathLike) -> None:
     }
     text = json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False)
     with atomic(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
-        for name, content in ((_DOCUMENT, text.encode()), (_ARRAYS, save(arrays))):
+        for name, content in ((_DOCUMENT, text.encode()), (_ARRAYS, _parameters(model))):
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def model_version(model: Model) -> str:
+    """A digest of the parameters, which tells one fit or calibration from another."""
+    return hashlib.sha256(_parameters(model)).hexdigest()[:10]
+
+
+def _parameters(model: Model) -> bytes:
+    arrays: dict[str, Array] = {}
+    for number, variant in enumerate(model.variants):
+        arrays |= _prefixed(f"variant/{number}/", _variant_arrays(variant))
+        arrays |= _prefixed(f"predictor/{number}/", variant.predictor.arrays())
+    for name, source in model.sources.items():
+        for number, member in enumerate(source.members):
+            arrays |= _prefixed(f"source/{name}/{number}/", member)
+    return save(arrays)
 
 
 def main_thresholds(model: Model) -> dict[str, float]:

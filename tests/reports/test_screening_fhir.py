@@ -1,0 +1,105 @@
+import json
+from importlib.resources import files
+
+import pandas as pd
+import pytest
+from fhir.resources.R4B.bundle import Bundle
+
+from osascreen import screen
+from osascreen.reports.screening_fhir import bundle
+
+DEMO = str(files("osascreen") / "demo" / "synthetic-waiting-list.csv")
+HEAVY = {"sex": "M", "age": 60, "height_cm": 180, "weight_kg": 120, "neck_cm": 46}
+
+
+def resources(document, kind):
+    return [e["resource"] for e in document["entry"] if e["resource"]["resourceType"] == kind]
+
+
+def of(*rows):
+    return bundle(screen(pd.DataFrame(list(rows))))
+
+
+def leaves(node):
+    children = node.values() if isinstance(node, dict) else node if isinstance(node, list) else ()
+    return [leaf for child in children for leaf in leaves(child)] if children else [node]
+
+
+@pytest.fixture(scope="module")
+def demo():
+    return screen(DEMO)
+
+
+def test_the_file_is_a_valid_bundle_with_nothing_empty(demo, tmp_path):
+    text = demo.save(tmp_path, "fhir")[0].read_text(encoding="utf-8")
+    Bundle.model_validate_json(text)
+    assert json.loads(text) == bundle(demo)
+    assert not [leaf for leaf in leaves(json.loads(text)) if leaf in ("", None, [], {})]
+
+
+def test_every_row_has_an_assessment_with_the_lists_probability(demo):
+    assessments = resources(bundle(demo), "RiskAssessment")
+    assert len(assessments) == len(demo.table)
+    for assessment, line in zip(assessments, demo.table.itertuples(), strict=True):
+        (prediction,) = assessment["prediction"]
+        assert assessment["subject"]["display"] == f"id {line.id}"
+        assert (assessment["status"] == "cancelled") == (line.decision == "not_screened")
+        if pd.isna(line.probability):
+            assert "probabilityRange" not in prediction
+        else:
+            low = prediction["probabilityRange"]["low"]
+            assert (low["value"], low["code"]) == (pytest.approx(100 * line.probability), "%")
+            assert "not this patient's chance" in prediction["outcome"]["text"]
+
+
+def test_references_lead_to_the_same_patient_even_when_ids_repeat():
+    document = of(HEAVY | {"id": "7"}, HEAVY | {"id": "7", "neck_cm": 41})
+    by_url = {entry["fullUrl"]: entry["resource"] for entry in document["entry"]}
+    assert len(by_url) == len(document["entry"])
+    for assessment in resources(document, "RiskAssessment"):
+        assert by_url[assessment["subject"]["reference"]]["identifier"] == [{"value": "7"}]
+        assert all(
+            by_url[basis["reference"]]["subject"] == assessment["subject"]
+            for basis in assessment["basis"]
+        )
+
+
+def test_measures_and_scores_carry_their_standard_codes():
+    document = of(HEAVY | {"ess": 12, "ahi": 31})
+    coded = {
+        each["code"]["coding"][0]["code"]: each.get("valueQuantity", {}).get("value")
+        or each["valueInteger"]
+        for each in resources(document, "Observation")
+        if "coding" in each["code"]
+    }
+    assert coded == {
+        "8302-2": 180,
+        "29463-7": 120,
+        "39156-5": pytest.approx(37.04, abs=0.05),
+        "56074-8": 46,
+        "69990-0": 31,
+        "763254009": 12,
+    }
+    (assessment,) = resources(document, "RiskAssessment")
+    assert assessment["prediction"][0]["outcome"]["coding"][0]["code"] == "78275009"
+    assert len(assessment["basis"]) == len(resources(document, "Observation")) - 1
+
+
+def test_unanswered_items_give_a_range_and_no_invented_code():
+    scores = {each["code"]["text"]: each for each in resources(of(HEAVY), "Observation")}
+    assert "Epworth score" not in scores
+    assert scores["NoSAS score"]["valueRange"] == {"low": {"value": 15}, "high": {"value": 17}}
+    assert "coding" not in scores["NoSAS score"]["code"]
+
+
+def test_another_list_never_reuses_an_address():
+    first, again, other = (
+        {entry["fullUrl"] for entry in of(HEAVY | {"id": name})["entry"]} for name in "aab"
+    )
+    assert first == again
+    assert not first & other
+
+
+def test_a_cell_quoted_in_a_note_is_not_markdown():
+    (assessment,) = resources(of(HEAVY, HEAVY | {"neck_cm": "![x](y)"}), "RiskAssessment")[1:]
+    assert any(r"!\[x\](y)" in note["text"] for note in assessment["note"])

@@ -1,0 +1,69 @@
+import re
+from importlib.resources import files
+
+import pandas as pd
+import pytest
+
+from osascreen import screen
+from osascreen.cohort.fields import HISTORY, URGENT
+from osascreen.reports.screening_patients import render
+from osascreen.risk.builtin import builtin_model
+from osascreen.risk.model_file import model_version
+
+DEMO = str(files("osascreen") / "demo" / "synthetic-waiting-list.csv")
+EVERYTHING = {
+    "id": "A-1",
+    "Name": "<img src=x onerror=alert(1)>",
+    "sex": "F",
+    "age": 85,
+    "site": "North clinic",
+    "referral_date": "2026-03-14",
+    "height_cm": 160,
+    "weight_kg": 170,
+    "neck_cm": 46,
+    "waist_cm": 140,
+    "hip_cm": 150,
+    **dict.fromkeys((*HISTORY, *URGENT), "yes"),
+    **{f"berlin_{item}": "yes" if item in (1, 4, 8, 10) else "a" for item in range(1, 11)},
+    **{f"ess_{item}": 3 for item in range(1, 9)},
+}
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_page() as opened:
+        yield opened
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_each_patient_prints_on_one_sheet_however_much_was_entered(page, paper):
+    listing = screen(pd.DataFrame([EVERYTHING, EVERYTHING | {"id": "A-2"}, {"id": "A-3"}]))
+    page.set_content(render(listing, listing.order))
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 3
+
+
+def test_a_sheet_gives_its_own_patients_answers_result_and_model(page):
+    listing = screen(pd.DataFrame([{"id": "B", "sex": "M", "age": 25, "bmi": 20}, EVERYTHING]))
+    page.set_content(render(listing, [1]))
+    text = page.locator("article").inner_text()
+    for words in ("Patient A-1", EVERYTHING["Name"], "urgently", "46 cm", "North clinic"):
+        assert words in text
+    assert "not this patient's chance" in text
+    assert f"version {model_version(builtin_model())}" in text
+    assert not page.locator("img").count()
+
+    page.set_content(render(listing, [0]))
+    text = page.locator("article").inner_text()
+    assert "Lower priority" in text
+    assert "does not rule out OSA" in text
+    assert "46 cm" not in text
+
+
+def test_the_saved_file_follows_the_ranking(page, tmp_path):
+    listing = screen(DEMO)
+    page.goto(listing.save(tmp_path, "patients")[0].as_uri())
+    assert page.locator(".who b").all_inner_texts() == [f"Patient {n}" for n in listing.table["id"]]
+
+
+def test_models_differ_in_version():
+    assert model_version(builtin_model(5)) != model_version(builtin_model(30))
