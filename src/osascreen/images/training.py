@@ -4,6 +4,7 @@ import logging
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -43,6 +44,31 @@ class Schedule:
         return len(losses) >= self.epochs or _since_best(losses) >= self.stop_after
 
 
+class Lesson(Protocol):
+    """How a network learns from rows of the training data, and how it scores them."""
+
+    def loss(self, rows: Ints, rng: np.random.Generator) -> Tensor:
+        """The loss of one batch. A resumed run repeats what is drawn from `rng`."""
+
+    def logits(self, rows: Ints) -> Tensor:
+        """On the CPU, with the network in evaluation mode."""
+
+
+@dataclass(frozen=True)
+class _Classification:
+    network: nn.Module
+    pixels: Array
+    labels: Tensor
+    batch: int
+
+    def loss(self, rows: Ints, rng: np.random.Generator) -> Tensor:
+        logits = self.network(as_input(self.pixels[rows], best_device()))
+        return functional.binary_cross_entropy_with_logits(logits, self.labels[rows].to(logits))
+
+    def logits(self, rows: Ints) -> Tensor:
+        return predict(self.network, self.pixels[rows], self.batch)
+
+
 def _since_best(losses: list[float]) -> int:
     return len(losses) - 1 - losses.index(min(losses)) if losses else 0
 
@@ -68,17 +94,19 @@ def train(
     schedule: Schedule,
     seed: int,
     checkpoint: Path,
+    lesson: Lesson | None = None,
 ) -> list[float]:
     """Fit `network`, which gives one logit per image, and leave it at its best epoch.
 
     Returns each epoch's validation loss. Training goes on from `checkpoint` if that exists, so its
-    name must stand for all the other arguments.
+    name must stand for all the other arguments. Without a `lesson`, it learns `outcome` from
+    `pixels` as they are.
     """
-    device = best_device()
-    network.to(device)
-    optimiser = torch.optim.Adam(network.parameters(), schedule.learning_rate)
+    network.to(best_device())
+    optimiser = torch.optim.Adam(network.parameters(), schedule.learning_rate, fused=True)
     best, losses = _resume(checkpoint, network, optimiser)
     labels = torch.tensor(outcome, dtype=torch.float32)
+    lesson = lesson or _Classification(network, pixels, labels, schedule.batch)
     learning = np.flatnonzero(~validation)
     judging = np.flatnonzero(validation) if validation.any() else learning
     left = 0 if schedule.is_over(losses) else schedule.epochs - len(losses)
@@ -87,16 +115,15 @@ def train(
     for _ in track(range(left), "Training epochs", left) if left else ():
         optimiser.param_groups[0]["lr"] = schedule.rate(losses)
         # Seeded by the epoch, so that a resumed run deals the same batches as an unbroken one.
-        order = np.random.default_rng([seed, len(losses)]).permutation(learning)
+        rng = np.random.default_rng([seed, len(losses)])
+        order = rng.permutation(learning)
         network.train()
         # Batches of even size, since batch normalisation suffers from a last one of one or two.
         for rows in np.array_split(order, math.ceil(len(order) / schedule.batch)):
             optimiser.zero_grad()
-            logits = network(as_input(pixels[rows], device))
-            loss = functional.binary_cross_entropy_with_logits(logits, labels[rows].to(device))
-            torch.autograd.backward(loss)
+            torch.autograd.backward(lesson.loss(rows, rng))
             optimiser.step()
-        logits = predict(network, pixels[judging], schedule.batch)
+        logits = lesson.logits(judging)
         losses.append(float(functional.binary_cross_entropy_with_logits(logits, labels[judging])))
         if _since_best(losses) == 0:
             best = {name: tensor.cpu().clone() for name, tensor in network.state_dict().items()}
