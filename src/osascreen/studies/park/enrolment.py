@@ -1,0 +1,111 @@
+"""Who is analysed: adults with an outcome, all eight STOP-Bang items and a usable photo."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from osascreen.arrays import Bools, Floats
+from osascreen.cohort import Cohort
+from osascreen.cohort.fields import FIELDS
+from osascreen.errors import InputError
+from osascreen.patients import prepare
+from osascreen.risk.decision import is_minor
+from osascreen.risk.fitting import Labelled, Search, _undersampled
+from osascreen.risk.inputs import field_input
+from osascreen.risk.phrases import listed
+from osascreen.scores.stop_bang import ITEMS
+from osascreen.sources import Source
+from osascreen.studies.performance import Bench
+from osascreen.training import splits
+from osascreen.training.fusing import LEAST_PER_CLASS
+from osascreen.training.judging import Judge
+from osascreen.training.outcomes import Truth, require_patients
+
+ITEM_INPUTS = tuple(field_input(name) for name in ITEMS)
+TEST_SHARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Enrolled:
+    """A cohort whose photos have been read. Every array has an entry for each of its rows."""
+
+    judge: Judge
+    source: Source
+    items: pd.DataFrame
+    excluded: Mapping[str, Bools]
+    """By reason. A row is under the first that applies."""
+
+    @cached_property
+    def rows(self) -> Bools:
+        """Those who are analysed."""
+        return np.asarray(~np.any(list(self.excluded.values()), axis=0))
+
+    @property
+    def y(self) -> Floats:
+        return self.judge.truth.y
+
+    @property
+    def stop_bang(self) -> Floats:
+        return self.items.to_numpy().sum(axis=1)  # type: ignore[no-any-return]
+
+    def labelled(self, values: pd.DataFrame, rows: Bools) -> Labelled:
+        known = np.nan_to_num(self.y).astype(int)
+        return Labelled(values, known, self.judge.units, self.judge.patients.male).take(rows)
+
+    def bench(self, rows: Bools) -> Bench:
+        outcome = np.where(rows & self.rows, self.y, np.nan)
+        return Bench(outcome, self.judge.units, self.judge.seed)
+
+    def undersampled(self, ratio: int | None) -> Bools:
+        """Those left when the larger class of the whole cohort is thinned to 1:`ratio`."""
+        kept, search = self.rows.copy(), Search(undersample=ratio, seed=self.judge.seed)
+        kept[self.rows] = _undersampled(self.labelled(self.items, self.rows), search)
+        return kept
+
+    def hold_out(self, kept: Bools) -> splits.Split:
+        """An 80/20 split of `kept`, extended in the same shares to the others who are analysed."""
+        judge = self.judge
+        return splits.hold_out(self.y, self.rows, kept, judge.units, TEST_SHARE, judge.seed)
+
+
+def check_table(cohort: Cohort, truth: Truth, seed: int, *, needs_photos: bool) -> None:
+    """Refuse what the table alone rules out, before any photo is read."""
+    judge = Judge.of(prepare(cohort), truth, None, seed)
+    items = judge.patients.values(ITEM_INPUTS)
+    if lacking := [FIELDS[name].label for name in ITEMS if items[name].isna().all()]:
+        raise InputError(
+            "Park's study needs the eight STOP-Bang items, or the Berlin answers and measures "
+            f"that give them. No patient has: {listed(lacking)}. osascreen check shows how each "
+            "column was read."
+        )
+    pictured = cohort["profile_photo"].notna().to_numpy() | (not needs_photos)
+    if not pictured.any():
+        raise InputError(
+            'Park\'s study needs profile photos, and no patient has one. Add a "profile_photo" '
+            "column, or give a folder of photos named by id with --profile-photos."
+        )
+    _require(judge, judge.learnable & items.notna().all(axis=1).to_numpy() & pictured, "a photo")
+
+
+def enrol(cohort: Cohort, truth: Truth, source: Source, seed: int) -> Enrolled:
+    judge = Judge.of(prepare(cohort, [source]), truth, None, seed)
+    patients = judge.patients
+    items = patients.values(ITEM_INPUTS)
+    reasons = {
+        "Under 18": is_minor(patients.facts),
+        "No outcome": np.isnan(truth.y),
+        "A STOP-Bang item is unknown": items.isna().any(axis=1).to_numpy(),
+        "No usable photo": ~patients.readings[source.name].usable,
+    }
+    first = np.select(list(reasons.values()), list(reasons), "")
+    enrolled = Enrolled(judge, source, items, {reason: first == reason for reason in reasons})
+    _require(judge, enrolled.rows, "a usable photo of their own")
+    return enrolled
+
+
+def _require(judge: Judge, rows: Bools, photo: str) -> None:
+    job = f"Park's study, counting only those with all eight STOP-Bang items and {photo},"
+    require_patients(judge.truth, judge.units, rows, job, LEAST_PER_CLASS)

@@ -1,0 +1,141 @@
+"""The study's words, and the order of its tables and figures."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.special import logit
+
+from osascreen.evaluation import compare_aurocs
+from osascreen.evaluation.auroc import auroc_estimate
+from osascreen.evaluation.formats import counted, number, percent, with_interval
+from osascreen.reports.study_contents import Figure, Report, Section
+from osascreen.studies.park import figures, tables
+from osascreen.studies.park.enrolment import TEST_SHARE, Enrolled
+from osascreen.studies.park.run import Run
+from osascreen.training.protocol import FOLDS
+
+_FEW_TESTED = 30
+
+
+def write_up(enrolled: Enrolled, published: Run, nested: Run, caveat: str) -> Report:
+    runs, judge = (published, nested), enrolled.judge
+
+    def side_by_side(draw: Callable[[Run], Sequence[Figure]]) -> list[Figure]:
+        return [figure for pair in zip(*map(draw, runs), strict=True) for figure in pair]
+
+    sections = [
+        Section(
+            "Why the paper's protocol is optimistic",
+            f"{_nested_method(enrolled)} The paper's protocol differs in these ways, and each of "
+            "its figures on this page is optimistic.",
+            _leaks(enrolled, published),
+            tables=[tables.optimism(published, nested)],
+        ),
+        Section(
+            "The patients",
+            tables=[
+                tables.flow(enrolled, published),
+                tables.characteristics(
+                    enrolled, "table-1", "Table 1. After undersampling", published.counted.rows
+                ),
+                tables.characteristics(
+                    enrolled, "table-1-all", "Before undersampling", enrolled.rows
+                ),
+            ],
+        ),
+        Section(
+            "Performance",
+            "AUPRC, accuracy, PPV, NPV and F1 depend on the share of cases, which undersampling "
+            'changes. Compare them with "refer everyone" under the same protocol, not across '
+            "protocols.",
+            tables=[tables.learners(runs), tables.inputs(enrolled, runs)],
+        ),
+        Section(
+            "Curves and scores", figures=side_by_side(lambda run: figures.figure_2(enrolled, run))
+        ),
+        Section(
+            "Errors, beside STOP-Bang's",
+            figures=side_by_side(lambda run: figures.figure_3(enrolled, run)),
+            tables=[tables.discordance(enrolled, runs)],
+        ),
+        Section(
+            "What the model relies on",
+            figures=side_by_side(figures.figure_4),
+            tables=[tables.importance(runs)],
+        ),
+        Section("Undersampling", tables=[tables.ratios(enrolled, runs)]),
+    ]
+    cases = int(enrolled.y[enrolled.rows].sum())
+    return Report(
+        title="Park's study: a profile photo with STOP-Bang",
+        subtitle=f"{', '.join(judge.patients.cohort.names)} · "
+        f"{counted(int(enrolled.rows.sum()), 'patient')} analysed · "
+        f"{counted(cases, 'case')} ({judge.truth.outcome.label})",
+        lead=_lead(published, nested),
+        summary=tables.summary(enrolled, runs),
+        sections=sections,
+        notes=_notes(enrolled, published),
+        caveat=caveat,
+    )
+
+
+def _lead(published: Run, nested: Run) -> str:
+    bench, rows = published.bench, nested.bench.rows
+    test = compare_aurocs(bench.outcome, published.fused.score, nested.fused.score, bench.units)
+    whole = auroc_estimate(
+        nested.bench.outcome[rows] == 1, nested.fused.score[rows], bench.units[rows]
+    )
+    return (
+        f"For new patients like these, expect the nested AUROC: {number(whole.value)}, from "
+        f"{counted(int(rows.sum()), 'patient')}. The paper's protocol reports {number(test.first)} "
+        f"on its {test.patients:,} test patients, where the nested one gives "
+        f"{number(test.second)}. Its optimism is {with_interval(test.difference)}."
+    )
+
+
+def _nested_method(enrolled: Enrolled) -> str:
+    learner = enrolled.source.settings().get("learner")
+    tested = (
+        f"tests every patient once, in {FOLDS} folds"
+        if enrolled.source.cheap
+        else f"tests one hold-out of {TEST_SHARE:.0%} of the patients"
+    )
+    return (
+        f"The nested estimate {tested}. Its photo scores, undersampling, grids, learner, "
+        "calibration and threshold all come from the other patients."
+    ) + (f" Both protocols use the {learner} photo learner." if learner else "")
+
+
+def _leaks(enrolled: Enrolled, published: Run) -> list[str]:
+    before, after = (float(enrolled.y[r].mean()) for r in (enrolled.rows, published.counted.rows))
+    return [
+        "The photo score is learned from the whole cohort, so it has seen the outcome of every "
+        "test patient.",
+        "The learner is the one with the highest AUROC on the test patients.",
+        "Each threshold is set on the test patients.",
+        "Figure 3 counts the training patients as well.",
+        f"The cohort is undersampled before it is split, from {percent(before)} cases to "
+        f"{percent(after)}. That shifts every probability by "
+        f"{number(logit(after) - logit(before), 2, signed=True)} logits, which is not undone.",
+    ]
+
+
+def _notes(enrolled: Enrolled, published: Run) -> list[str]:
+    judge, bench = enrolled.judge, published.bench
+    notes = [*judge.truth.notes, *judge.patients.notes()]
+    if left_out := int((~enrolled.rows).sum()):
+        notes.append(f"Rows left out: {left_out:,}. predictions.csv gives each one's reason.")
+    patients = len(np.unique(judge.units[enrolled.rows]))
+    if patients < enrolled.rows.sum():
+        notes.append(
+            f"Some rows share an id, a picture or every value. Splits and intervals count "
+            f"{counted(patients, 'patient')}; every other count is of rows."
+        )
+    cases, others = (int((bench.outcome == value).sum()) for value in (1, 0))
+    if min(cases, others) < _FEW_TESTED:
+        notes.append(
+            f"The paper's protocol tests only {counted(cases, 'case')} and "
+            f"{counted(others, 'non-case')}, so its figures and the optimism vary widely with "
+            "--seed."
+        )
+    return notes
