@@ -12,18 +12,19 @@ from osascreen.cli import options
 class Kind(StrEnum):
     FRONT = "front"
     PROFILE = "profile"
+    CEPHALOGRAM = "cephalogram"
 
 
 def crop(
     images: Annotated[
-        list[str], typer.Argument(metavar="IMAGE...", help="Photos, or folders of them.")
+        list[str], typer.Argument(metavar="IMAGE...", help="Photos or X-rays, or folders of them.")
     ],
-    kind: Annotated[Kind, typer.Option(help="The view that the photos should show.")],
+    kind: Annotated[Kind, typer.Option(help="What the images should show.")],
     output: options.Output = Path("osascreen-crop"),
     boxes: options.Boxes = None,
     backbone: options.Backbone = None,
 ) -> None:
-    """Find and crop the face in each photo, and make a contact sheet to check by eye."""
+    """Find the anatomy in photos or lateral X-rays, and make a contact sheet to check by eye."""
     from osascreen import cropping
 
     result = cropping.crop(images, kind=kind.value, boxes=boxes, backbone=backbone)

@@ -7,7 +7,7 @@ from osascreen.reports.page import render
 
 
 class Photo(Protocol):
-    """What the page shows of one photo."""
+    """What the page shows of one photo or X-ray."""
 
     @property
     def image(self) -> str: ...
@@ -16,7 +16,9 @@ class Photo(Protocol):
     @property
     def facing(self) -> str | None: ...
     @property
-    def box_given(self) -> bool: ...
+    def given(self) -> str | None: ...
+    @property
+    def caution(self) -> str | None: ...
     @property
     def original_jpeg(self) -> bytes | None: ...
     @property
@@ -24,7 +26,7 @@ class Photo(Protocol):
 
 
 def contact_sheet(kind: str, photos: Sequence[Photo]) -> str:
-    """Each photo beside its crop, with the refused ones first."""
+    """Each image beside its crop, with the refused ones first."""
     return render(
         "contact_sheet.html",
         kind=kind,

@@ -17,6 +17,7 @@ from osascreen.images.xray.refusals import refusal
 from osascreen.images.xray.search import Pose, Skull, SkullSearch
 
 _AROUND_GIVEN_BOX = 1.3
+_LEAST_CROP_PIXELS = 32
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Cephalogram:
     """One usable X-ray. What is unknown is NaN in arrays and measurements."""
 
     box: Box
-    facing: str
+    facing: str | None
     landmarks: dict[str, tuple[float, float]]
     """In pixels of the upright original, as `box` is."""
     measurements: dict[str, float]
@@ -65,7 +66,7 @@ def take_cephalogram(picture: Picture, search: SkullSearch, guide: Guide) -> Cep
     points = np.array([places.get(name, (np.nan, np.nan)) for name in LANDMARKS])
     return Cephalogram(
         box,
-        "left" if pose.mirrored else "right",
+        ("left" if pose.mirrored else "right") if skull or _given_facing(guide) else None,
         {name: (float(x / scale[0]), float(y / scale[1])) for name, (x, y) in places.items()},
         measure(points),
         _view(image, pose, box.scaled(*scale), points),
@@ -88,7 +89,7 @@ def _given_facing(guide: Guide) -> str | None:
     marks = guide.landmarks
     if "basion" in marks and "pronasale" in marks:
         return "left" if marks["pronasale"][0] < marks["basion"][0] else "right"
-    return guide.facing
+    return guide.facing if guide.facing in ("left", "right") else None
 
 
 def _skull(picture: Picture, search: SkullSearch, region: Box | None) -> Skull | None:
@@ -106,15 +107,17 @@ def _skull(picture: Picture, search: SkullSearch, region: Box | None) -> Skull |
 def _framed(places: dict[str, Floats], pose: Pose, width: int) -> Box:
     standard = {name: complex(*pose.points(place, width)) for name, place in places.items()}
     box = crop_box(standard)
-    if box.width < 2:
+    if box.width < _LEAST_CROP_PIXELS:
         raise UnusableImageError("The given landmarks lie in one place. Give them in pixels.")
     return pose.box(box, width)
 
 
 def _rounded(box: Box) -> Box:
     """Whole pixels, so that `crops.csv` states the crop exactly."""
-    left, top = round(box.left), round(box.top)
-    return Box(left, top, left + max(1, round(box.width)), top + max(1, round(box.height)))
+    size = np.round([box.width, box.height])
+    # From the centre, so that a mirror image is rounded alike.
+    corner = np.round(box.centre - size / 2)
+    return Box(*corner.tolist(), *(corner + size).tolist())
 
 
 def _view(image: Image.Image, pose: Pose, box: Box, points: Floats) -> View:

@@ -62,7 +62,7 @@ def _silence() -> Iterator[None]:
 
 def _stored_values(dataset: Dataset, content: bytes) -> Array:
     if "Rows" not in dataset:
-        raise UnusableImageError("The DICOM file holds no picture. Export the X-ray itself.")
+        raise UnusableImageError("The DICOM file is damaged, or holds no picture. Export it again.")
     if dataset.Rows * dataset.Columns > MOST_MEGAPIXELS * 1e6:
         raise UnusableImageError(
             f"The X-ray is too large: over {MOST_MEGAPIXELS} megapixels. Export a smaller copy."
@@ -93,7 +93,10 @@ def _displayed(stored: Array, dataset: Dataset) -> Array:
         stored = apply_color_lut(stored, dataset)
     if stored.ndim == 3:
         return np.asarray(stored[..., :3].mean(-1, dtype=np.float32))
-    values = _windowed(apply_modality_lut(stored, dataset), dataset).astype(np.float32)
+    if dataset.get("ModalityLUTSequence") or dataset.get("RescaleSlope"):
+        dataset.RescaleIntercept = dataset.get("RescaleIntercept") or 0
+        stored = apply_modality_lut(stored, dataset)
+    values = _windowed(stored, dataset).astype(np.float32)
     # An INVERSE presentation shape says the same thing as MONOCHROME1, so it is not applied too.
     return -values if dataset.PhotometricInterpretation == "MONOCHROME1" else values
 

@@ -9,6 +9,7 @@ from osascreen.images.decoding import Picture, decode
 from osascreen.images.geometry import Box
 from osascreen.images.xray.greys import stretched
 from osascreen.images.xray.header import Header
+from osascreen.images.xray.signature import is_dicom
 
 # About 0.2 mm a pixel for a whole head, which is finer than the networks or the crop need.
 _MOST_SIDE = 1400
@@ -23,7 +24,7 @@ class Xray:
 
 def read_xray(content: bytes) -> Xray:
     """Decode an X-ray, or raise `UnusableImageError`. The content decides how, not the name."""
-    if _is_dicom(content):
+    if is_dicom(content):
         from osascreen.images.xray.dicom import read_dicom
 
         values, header = read_dicom(content)
@@ -33,11 +34,6 @@ def read_xray(content: bytes) -> Xray:
         values, header, frame = np.asarray(picture.image.convert("L")), Header(), picture.frame
     image = Image.fromarray(stretched(values)).resize(_held_size(frame, header))
     return Xray(Picture(image, frame), header)
-
-
-def _is_dicom(content: bytes) -> bool:
-    """Old exports have no preamble, and start with an early element of group 2 or group 8."""
-    return content[128:132] == b"DICM" or content[:2] in (b"\x02\x00", b"\x08\x00")
 
 
 def _held_size(frame: Box, header: Header) -> tuple[int, int]:

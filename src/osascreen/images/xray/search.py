@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from osascreen.arrays import Floats
-from osascreen.images.backbone import Backbone
+from osascreen.images.backbone import Backbone, load_backbone
 from osascreen.images.geometry import Box
 from osascreen.images.heads import elect
 from osascreen.images.xray.networks import (
@@ -21,6 +21,7 @@ from osascreen.images.xray.networks import (
     describe,
     details_at,
     looks_at,
+    shipped_networks,
     votes,
 )
 from osascreen.images.xray.windows import Window
@@ -110,6 +111,11 @@ class SkullSearch:
         )
         trust = _CLOSE_SPREAD**2 / (_CLOSE_SPREAD**2 + (2 * spreads.mean(0)).exp())
         return torch.lerp(points, (centres + offsets).mean(0), trust)
+
+
+def shipped_search(backbone: str | None = None) -> SkullSearch:
+    """The shipped networks, on the backbone from that folder or from the hub."""
+    return SkullSearch(shipped_networks(), load_backbone(backbone))
 
 
 def _fractions(output: Tensor) -> Tensor:

@@ -60,16 +60,13 @@ class CephalogramStore:
         return StoredCephalogram(key, machine or None, machine_key, arrays)
 
     def _take(self, content: bytes, guide: Guide) -> dict[str, Array]:
-        from osascreen.images.backbone import load_backbone
         from osascreen.images.xray.cephalograms import take_cephalogram
-        from osascreen.images.xray.networks import shipped_networks
         from osascreen.images.xray.reading import read_xray
-        from osascreen.images.xray.search import SkullSearch
+        from osascreen.images.xray.search import shipped_search
 
         try:
             xray = read_xray(content)
-            search = SkullSearch(shipped_networks(), load_backbone(self.backbone))
-            found = take_cephalogram(xray.picture, search, guide)
+            found = take_cephalogram(xray.picture, shipped_search(self.backbone), guide)
         except UnusableImageError as error:
             return {"refusal": _array(str(error))}
         image, frame = xray.picture.image, xray.picture.frame

@@ -1,0 +1,48 @@
+"""Cropping one photo of a face."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from osascreen.cropping.results import CroppedImage
+from osascreen.images.backbone import load_backbone
+from osascreen.images.decoding import decode
+from osascreen.images.drawing import encoded, preview
+from osascreen.images.faces import Kind
+from osascreen.images.files import UnusableImageError, read_file
+from osascreen.images.given_boxes import GivenBoxes
+from osascreen.images.portraits import Refusal, take_portrait
+
+
+@dataclass(frozen=True)
+class PhotoCropper:
+    kind: Kind
+    boxes: GivenBoxes
+    backbone: str | None
+
+    def is_guided(self, path: Path) -> bool:
+        return self.boxes.find(path) is not None
+
+    def crop(self, name: str, path: Path) -> CroppedImage:
+        try:
+            picture = decode(read_file(path))
+        except UnusableImageError as error:
+            return CroppedImage(name, path, str(error))
+        given = self.boxes.find(path)
+        found = take_portrait(picture, self.kind, load_backbone(self.backbone), given)
+        if isinstance(found, Refusal):
+            marked = preview(picture.image, picture.frame, [face.box for face in found.faces])
+            return CroppedImage(
+                name, path, found.reason, found.facing, original_jpeg=encoded(marked)
+            )
+        marked = preview(picture.image, picture.frame, [found.box], found.landmarks.values())
+        return CroppedImage(
+            name,
+            path,
+            facing=found.facing,
+            box=found.box,
+            given="box" if given else None,
+            landmarks=found.landmarks,
+            png=encoded(found.crop, "PNG"),
+            original_jpeg=encoded(marked),
+            crop_jpeg=encoded(found.crop),
+        )
