@@ -3,6 +3,8 @@ import shutil
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -15,6 +17,30 @@ def shared():
     if not SHARED_DATA.is_dir():
         pytest.skip("needs the real test data in ../shared/data")
     return SHARED_DATA
+
+
+def synthetic_clinic(rows=300, seed=0):
+    rng = np.random.default_rng(seed)
+    male = rng.random(rows) < 0.6
+    bmi = rng.normal(29, 5, rows).clip(17, 55).round(1)
+    age = rng.integers(20, 80, rows)
+    neck = (36 + 4 * male + 0.35 * (bmi - 29) + rng.normal(0, 2, rows)).round(1)
+    load = 0.15 * (bmi - 29) + 0.03 * (age - 50) + 0.15 * (neck - 38) + rng.logistic(size=rows)
+    return pd.DataFrame(
+        {
+            "id": [f"P{n:04}" for n in range(rows)],
+            "age": age,
+            "sex": np.where(male, "male", "female"),
+            "bmi": bmi,
+            "neck_cm": neck,
+            "ahi": (15 * np.exp(0.4 * load)).clip(0, 140).round(1),
+        }
+    )
+
+
+@pytest.fixture(scope="session")
+def clinic():
+    return synthetic_clinic
 
 
 @pytest.fixture(scope="module")

@@ -1,27 +1,7 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 from osascreen.sources import Reading
-
-
-def synthetic_clinic(rows=300, seed=0):
-    rng = np.random.default_rng(seed)
-    male = rng.random(rows) < 0.6
-    bmi = rng.normal(29, 5, rows).clip(17, 55).round(1)
-    age = rng.integers(20, 80, rows)
-    neck = (36 + 4 * male + 0.35 * (bmi - 29) + rng.normal(0, 2, rows)).round(1)
-    load = 0.15 * (bmi - 29) + 0.03 * (age - 50) + 0.15 * (neck - 38) + rng.logistic(size=rows)
-    return pd.DataFrame(
-        {
-            "id": [f"P{n:04}" for n in range(rows)],
-            "age": age,
-            "sex": np.where(male, "male", "female"),
-            "bmi": bmi,
-            "neck_cm": neck,
-            "ahi": (15 * np.exp(0.4 * load)).clip(0, 140).round(1),
-        }
-    )
 
 
 class Memoriser:
@@ -58,11 +38,6 @@ class Informed(Memoriser):
 
     def score(self, members, values):
         return values.astype(float)
-
-
-@pytest.fixture
-def clinic():
-    return synthetic_clinic
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from osascreen.arrays import Ints
-from osascreen.cohort.grid import HEADER_WITHIN, Grid, HeaderScore, as_text, padded
+from osascreen.cohort.grid import HEADER_WITHIN, Grid, HeaderScore, as_text, padded, require_size
 from osascreen.errors import InputError
 
 _UNICODE = ["utf_8", "utf_16"]
@@ -35,6 +35,7 @@ def read_delimited(path: Path, content: bytes, score: HeaderScore, encoding: str
 
     try:
         separator = max(_SEPARATORS, key=familiarity)
+        require_size(path, text.count("\n"), familiarity(separator)[1])
         regular = _split_regular(path, text, opening, separator)
         cells, lengths = regular or _split(path, text, separator)
     except csv.Error as error:

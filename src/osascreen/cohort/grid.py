@@ -10,7 +10,7 @@ import pandas as pd
 from osascreen.arrays import Ints
 from osascreen.errors import InputError
 
-MAX_COLUMNS = 2_000
+MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 2_000_000, 2_000, 50_000_000
 HEADER_WITHIN = 50
 
 HeaderScore = Callable[[Sequence[str]], int]
@@ -29,10 +29,25 @@ class Grid:
     """The encoding, where it is one that the bytes cannot prove."""
 
 
+def require_size(path: Path, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise too_large(path, f"{MAX_COLUMNS:,} columns")
+    if rows > MAX_ROWS:
+        raise too_large(path, f"{MAX_ROWS:,} rows")
+    if rows * columns > MAX_CELLS:
+        raise too_large(path, f"{MAX_CELLS:,} cells")
+
+
+def too_large(path: Path, limit: str) -> InputError:
+    return InputError(
+        f"{path} has over {limit}. Split it, or keep only the columns you need. "
+        "A stray cell far from the table counts too."
+    )
+
+
 def padded(path: Path, rows: Sequence[Sequence[object]], dtype: str) -> pd.DataFrame:
     """Lay rows of any length side by side."""
-    if max(map(len, rows), default=0) > MAX_COLUMNS:
-        raise InputError(f"{path} has over {MAX_COLUMNS:,} columns. Keep only those you need.")
+    require_size(path, len(rows), max(map(len, rows), default=0))
     columns = (pd.Series(cells, dtype=dtype) for cells in zip_longest(*rows, fillvalue=""))
     return pd.DataFrame(dict(enumerate(columns)), index=pd.RangeIndex(len(rows)))
 
