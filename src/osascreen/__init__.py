@@ -8,6 +8,8 @@ from osascreen.errors import InputError
 if TYPE_CHECKING:
     from osascreen.cohort import Cohort, read_cohort
     from osascreen.cropping import crop
+    from osascreen.evidence.account import EvidenceOptions
+    from osascreen.evidence.models import ModelOptions
     from osascreen.patients import ImageOptions
     from osascreen.risk.model import Model
     from osascreen.risk.model_file import load_model
@@ -17,9 +19,11 @@ if TYPE_CHECKING:
 __all__ = [
     "Cohort",
     "Evaluation",
+    "EvidenceOptions",
     "ImageOptions",
     "InputError",
     "Model",
+    "ModelOptions",
     "Protocol",
     "Screening",
     "calibrate",
@@ -35,6 +39,8 @@ __all__ = [
 _HOMES = {
     "cohort": ("Cohort", "read_cohort"),
     "cropping": ("crop",),
+    "evidence.account": ("EvidenceOptions",),
+    "evidence.models": ("ModelOptions",),
     "patients": ("ImageOptions",),
     "risk.model": ("Model",),
     "risk.model_file": ("load_model",),

@@ -45,3 +45,12 @@ def test_path_in_the_table_wins_over_the_folder(read, photos):
 def test_folder_that_matches_nobody_is_refused(read, photos, text, folder, cause):
     with pytest.raises(InputError, match=cause):
         read(text, profile_photos=photos.parent / folder)
+
+
+def test_dicom_files_are_matched_with_or_without_a_suffix(read, values, tmp_path):
+    files = [tmp_path / "x-rays" / name for name in ("a/a", "b.DCM")]
+    files[0].parent.mkdir(parents=True)
+    for file in files:
+        file.touch()
+    cohort = read("id,age\na,50\nb,60\n", cephalograms=tmp_path / "x-rays")
+    assert values(cohort, "cephalogram") == list(map(str, files))

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from importlib.resources import files
 
 import pandas as pd
@@ -7,6 +8,7 @@ from fhir.resources.R4B.bundle import Bundle
 
 from osascreen import screen
 from osascreen.reports.screening_fhir import bundle
+from osascreen.risk.builtin import builtin_model
 
 DEMO = str(files("osascreen") / "demo" / "synthetic-waiting-list.csv")
 HEAVY = {"sex": "M", "age": 60, "height_cm": 180, "weight_kg": 120, "neck_cm": 46}
@@ -103,3 +105,10 @@ def test_another_list_never_reuses_an_address():
 def test_a_cell_quoted_in_a_note_is_not_markdown():
     (assessment,) = resources(of(HEAVY, HEAVY | {"neck_cm": "![x](y)"}), "RiskAssessment")[1:]
     assert any(r"!\[x\](y)" in note["text"] for note in assessment["note"])
+
+
+def test_a_case_control_score_is_not_sent_as_a_probability():
+    model = builtin_model()
+    scoring = replace(model, card=replace(model.card, is_score=True, foreign_site=""))
+    (assessment,) = resources(bundle(screen(pd.DataFrame([HEAVY]), scoring)), "RiskAssessment")
+    assert "probabilityRange" not in assessment["prediction"][0]

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from osascreen.cohort.fields import FIELDS
 from osascreen.cohort.problems import flag
 from osascreen.errors import InputError
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif")
+_DICOM_SUFFIXES = (".dcm", ".dicom", ".ima", "")
 _DEEPEST = 100
 
 
@@ -55,9 +57,10 @@ def match_folder(ids: pd.Series, folder: Path, label: str) -> tuple[pd.Series, p
         raise InputError(f"{folder} is not a folder.")
     if ids.isna().all():
         raise InputError(f"Files in {folder} are matched by patient id, but the table has no ids.")
+    suffixes = IMAGE_SUFFIXES + (_DICOM_SUFFIXES if label == FIELDS["cephalogram"].label else ())
     files = defaultdict(list)
     for file in sorted(folder.absolute().rglob("*")):
-        if file.suffix.lower() in IMAGE_SUFFIXES:
+        if file.suffix.lower() in suffixes and file.is_file():
             files[_key(file.stem)].append(str(file))
     keys = ids.map(_key, na_action="ignore")
     found = keys.map({key: len(paths) for key, paths in files.items()}).fillna(0)

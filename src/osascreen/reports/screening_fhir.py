@@ -63,8 +63,8 @@ def _of_patient(
         return {"fullUrl": uuid.uuid5(key, name).urn, "resource": resource}
 
     patient = entry("patient", _patient(line))
-    name = f"id {line['id']}" if "id" in line else f"row {line['row']}"
-    subject = {"subject": {"reference": patient["fullUrl"], "display": name}}
+    shown = [{"display": f"{name} {line[name]}"} for name in ("id", "row") if name in line]
+    subject = {"subject": {"reference": patient["fullUrl"], **next(iter(shown), {})}}
     observations = {field: entry(field, each | subject) for field, each in observed.items()}
     # A sleep study's result is never an input, so it is no basis of the assessment.
     basis = [{"reference": e["fullUrl"]} for field, e in observations.items() if field != "ahi"]
@@ -101,7 +101,7 @@ def _assessment(line: dict[str, Any], card: Card) -> Resource:
     place = f"Rank {line['rank']} on its list." if "rank" in line else None
     notes = [place, line.get("problems"), card.caveat, "This supports triage. It is no diagnosis."]
     prediction = {"outcome": _outcome(card), "rationale": line["reasons"]}
-    if "probability" in line:
+    if "probability" in line and not card.is_score:
         # Systems read probabilityDecimal as a fraction or as a percentage; a unit settles it.
         percent = quantity(round(100 * line["probability"], 2), "%")
         prediction["probabilityRange"] = {"low": percent, "high": percent}
@@ -116,7 +116,7 @@ def _assessment(line: dict[str, Any], card: Card) -> Resource:
 
 
 def _outcome(card: Card) -> Resource:
-    text = card.probability_label
+    text = words.capital(card.outcome.label) if card.is_score else card.probability_label
     if card.foreign_site:
         text = f"{words.capital(card.outcome.label)}. {text}, not this patient's chance"
     # A clinic's own yes-or-no label need not mean sleep apnea.

@@ -1,6 +1,7 @@
 """`patient-reports.html`: a printable page for each patient, to go with the referral letter."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +25,6 @@ from osascreen.risk.inputs import field_input
 from osascreen.risk.model_file import model_version
 
 _NAMING_COLUMNS = 3
-_RESULTS = {
-    Tier.URGENT: "Refer for a sleep study, urgently",
-    Tier.SYMPTOMS: "Refer for a sleep study",
-    Tier.LIKELY: "Refer for a sleep study",
-    Tier.LOWER: "Lower priority for a sleep study",
-    Tier.NOT_SCREENED: "Not screened: a clinician should review",
-}
 
 
 def write(listing: Listing, path: Path) -> None:
@@ -45,7 +39,7 @@ def render(listing: Listing, positions: Iterable[int]) -> str:
         card=listing.model.card,
         model=dict(words.card_in_brief(listing.model.card)),
         model_version=model_version(listing.model),
-        percent=_percent,
+        shown=partial(words.estimate, listing.model.card),
         day=listing.cohort.as_of.isoformat(),
     )
 
@@ -60,7 +54,7 @@ def _patients(listing: Listing, positions: Iterable[int]) -> Iterator[dict[str, 
         line = lines[at]
         yield {
             **{name: column[line] for name, column in table.items()},
-            "result": _RESULTS[Tier(listing.triage.tier[at])],
+            "result": words.RESULTS[Tier(listing.triage.tier[at])],
             "threshold": listing.prediction.threshold[at],
             "could_change": listing.could_change[at],
             "naming": {name: column[line] for name, column in naming.items() if column[line]},
@@ -73,13 +67,9 @@ def _patients(listing: Listing, positions: Iterable[int]) -> Iterator[dict[str, 
                 (score.label, table[name][line], score.positive_from, table[f"{name}_risk"][line])
                 for name, score in listing.scores.items()
             ],
+            "account": listing.accounts.get(at),
             "pictures": {k: v[at] for k, v in listing.illustrations.items() if at in v},
         }
-
-
-def _percent(share: float) -> str:
-    """Never 0% or 100%, which would read as certainty."""
-    return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.1%}"
 
 
 def _answers(listing: Listing) -> pd.DataFrame:

@@ -17,6 +17,13 @@ TIERS = {
     Tier.LOWER: "Does not rule out OSA",
     Tier.NOT_SCREENED: "Needs review",
 }
+RESULTS = {
+    Tier.URGENT: "Refer for a sleep study, urgently",
+    Tier.SYMPTOMS: "Refer for a sleep study",
+    Tier.LIKELY: "Refer for a sleep study",
+    Tier.LOWER: "Lower priority for a sleep study",
+    Tier.NOT_SCREENED: "Not screened: a clinician should review",
+}
 NOT_RULED_OUT = "Lower priority does not rule out OSA."
 
 _FIGURES = {
@@ -34,6 +41,16 @@ _FIGURES = {
 def capital(words: str) -> str:
     """Unlike `str.capitalize`, this leaves "BMI" alone."""
     return words[:1].upper() + words[1:]
+
+
+def percent(share: float) -> str:
+    """Never 0% or 100%, which would read as certainty."""
+    return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.1%}"
+
+
+def estimate(card: Card, value: float) -> str:
+    """A model's number or threshold. A score must not look like a chance."""
+    return f"{value:.2f}" if card.is_score else percent(value)
 
 
 def rows_in_words(count: int) -> str:
