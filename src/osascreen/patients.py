@@ -1,5 +1,6 @@
 """A cohort made ready for a model: its facts, its scores, its images and the model's inputs."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,7 +19,15 @@ from osascreen.risk.decision import is_minor
 from osascreen.risk.inputs import Input, read_inputs
 from osascreen.risk.model import Model, Prediction
 from osascreen.scores import Facts, Scored, gather_facts, score_all
-from osascreen.sources import IMAGE_FIELDS, Parameters, Reading, Source, Workspace, open_source
+from osascreen.sources import (
+    IMAGE_FIELDS,
+    Machines,
+    Parameters,
+    Reading,
+    Source,
+    Workspace,
+    open_source,
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,11 @@ class Patients:
     @property
     def male(self) -> Floats:
         return self.facts.male.to_numpy(dtype=float, na_value=np.nan)
+
+    @property
+    def machines(self) -> Machines | None:
+        """Those of the X-rays, if any were read."""
+        return next((each.machines for each in self.readings.values() if each.machines), None)
 
     def values(self, inputs: Iterable[Input]) -> pd.DataFrame:
         return read_inputs(inputs, self.facts, self.scores)
@@ -103,6 +117,11 @@ def score_rows(source: Source, members: Sequence[Parameters], reading: Reading) 
 
 def sources_of(model: Model, workspace: Workspace) -> list[Source]:
     return [open_source(name, each.settings, workspace) for name, each in model.sources.items()]
+
+
+def model_files(model: Model | PathLike | None) -> list[Path]:
+    """The file that a model was read from, which no output may replace."""
+    return [Path(model)] if isinstance(model, str | os.PathLike) else []
 
 
 @dataclass(frozen=True)

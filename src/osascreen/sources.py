@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import pandas as pd
 
@@ -33,6 +33,34 @@ class Workspace:
 
 
 @dataclass(frozen=True)
+class Machines:
+    """Which machine took each row's X-ray."""
+
+    names: Array
+    """Text, which is empty where the row is not usable."""
+    assumed: Bools
+    """Where the table names no machine, so that the picture's header and size stand in for it."""
+    histograms: Floats
+    """The share of each picture in each of some equal ranges of grey."""
+
+    @property
+    def known(self) -> Bools:
+        known: Bools = self.names != ""
+        return known
+
+    def series(self) -> pd.Series:
+        return pd.Series(self.names, dtype="str").where(self.known)
+
+    def notes(self) -> list[str]:
+        if not self.assumed.any():
+            return []
+        return [
+            f"No machine is given for {int(self.assumed.sum()):,} of the X-rays, so each one's "
+            'header, or else its size, stands in for it. A "machine" column is safer.'
+        ]
+
+
+@dataclass(frozen=True)
 class Reading:
     """What a source read for each row of a cohort, without seeing any outcome."""
 
@@ -45,6 +73,8 @@ class Reading:
     """Pairs of row positions that show the same picture."""
     controls: Mapping[str, Array] = field(default_factory=dict)
     """Stand-ins for `values` that should predict nothing, by label ("background alone")."""
+    machines: Machines | None = None
+    """From a source whose pictures show which machine took them."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +111,14 @@ class Source(Protocol):
         self, members: Sequence[Parameters], patients: pd.DataFrame
     ) -> dict[int, Illustration]:
         """Show the evidence behind the score of each usable row, by row position."""
+
+
+@runtime_checkable
+class Averaging(Protocol):
+    """A source whose pictures can be laid on each other."""
+
+    def average(self, members: Sequence[Parameters], values: Array, case: bool) -> bytes:
+        """A JPEG of the mean picture, with the mean evidence for being a `case`, or for not."""
 
 
 IMAGE_FIELDS = {"profile": "profile_photo", "cephalogram": "cephalogram", "evidence": "front_photo"}

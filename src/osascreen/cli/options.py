@@ -58,7 +58,9 @@ Backbone = Annotated[
 Boxes = Annotated[
     Path | None,
     typer.Option(
-        metavar="CSV", help="A crops.csv whose boxes override ours.", rich_help_panel=_IMAGES
+        metavar="CSV",
+        help="A crops.csv whose boxes override ours; for X-rays, also a landmarks.csv.",
+        rich_help_panel=_IMAGES,
     ),
 ]
 ModelFile = Annotated[
@@ -100,6 +102,44 @@ PhotoLearner = Annotated[
 Epochs = Annotated[
     int | None,
     typer.Option(
-        min=1, help="The most epochs of osa-net.", show_default="100", rich_help_panel=_IMAGES
+        min=1,
+        help="The most epochs of a network.",
+        show_default="100 for osa-net, 30 for ResNet-50",
+        rich_help_panel=_IMAGES,
+    ),
+]
+XrayLearner = Annotated[
+    Literal["linear", "baseline", "teacher", "student"],
+    typer.Option(
+        help="A head on frozen features, or one of Kim's ResNet-50s. The baseline is not "
+        "protected from the machine.",
+        rich_help_panel=_IMAGES,
+    ),
+]
+NoMeasurements = Annotated[
+    bool,
+    typer.Option(
+        "--no-measurements",
+        help="Keep the X-ray's angles from the linear learner.",
+        rich_help_panel=_IMAGES,
+    ),
+]
+InputSize = Annotated[
+    int | None,
+    typer.Option(
+        metavar="PIXELS",
+        min=32,
+        max=512,
+        help="The side of ResNet-50's input.",
+        show_default="224",
+        rich_help_panel=_IMAGES,
+    ),
+]
+Join = Annotated[
+    str | None,
+    typer.Option(
+        metavar="LIST",
+        help="Any of sex, age and bmi, for ResNet-50 to read after pooling.",
+        rich_help_panel=_IMAGES,
     ),
 ]

@@ -1,13 +1,15 @@
 """`evaluate`, `calibrate` and `train`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from osascreen.cli import options
-from osascreen.cli.shared import cohort_from, images_from, photo_settings
+from osascreen.cli import model_options, options
+from osascreen.cli.screen import cards_from
+from osascreen.cli.shared import cohort_from, images_from, photo_settings, xray_settings
+from osascreen.errors import InputError
 
 if TYPE_CHECKING:
     from osascreen.training import Evaluation
@@ -69,7 +71,11 @@ def train(
     tables: options.Tables,
     output: options.Output = Path("osascreen-train"),
     inputs: Annotated[
-        str, typer.Option(metavar="LIST", help="What to learn from: clinical, profile or both.")
+        str,
+        typer.Option(
+            metavar="LIST",
+            help="What to learn from: any of clinical, profile, cephalogram and evidence.",
+        ),
     ] = "clinical",
     ahi: options.Ahi = 15,
     index: options.Index = None,
@@ -121,13 +127,38 @@ def train(
     profile_photos: options.ProfilePhotos = None,
     cephalograms: options.Cephalograms = None,
     photo_learner: options.PhotoLearner = "linear",
+    xray_learner: options.XrayLearner = "linear",
+    no_measurements: options.NoMeasurements = False,
     epochs: options.Epochs = None,
+    input_size: options.InputSize = None,
+    join: options.Join = None,
     backbone: options.Backbone = None,
     boxes: options.Boxes = None,
+    vlm: model_options.Vlm = None,
+    llm: model_options.Llm = None,
+    server: model_options.Server = None,
+    llm_server: model_options.LlmServer = None,
+    allow_remote: model_options.AllowRemote = False,
+    concurrency: model_options.Concurrency = 8,
+    timeout: model_options.Timeout = 120,
+    precision: model_options.Precision = "auto",
+    exam: model_options.ExamFile = None,
 ) -> None:
     """Fit a clinic's own model, and test it on patients whom it never saw."""
     from osascreen import training
 
+    if epochs and photo_learner == xray_learner == "linear":
+        raise InputError("Only the networks have epochs: osa-net, and Kim's ResNet-50s.")
+    photo_epochs, xray_epochs = (
+        None if each == "linear" else epochs for each in (photo_learner, xray_learner)
+    )
+    settings = photo_settings(photo_learner, photo_epochs)
+    settings |= xray_settings(xray_learner, xray_epochs, input_size, join, no_measurements)
+    cards = cards_from(
+        output, vlm, llm, server, llm_server, allow_remote, concurrency, timeout, precision, exam
+    )
+    settings["evidence"] = {"options": cards} if cards else {}
+    _require_inputs(inputs, settings)
     ratio = int(undersample[-1]) if undersample else None
     result = training.train(
         cohort_from(
@@ -141,13 +172,21 @@ def train(
         sensitivity=sensitivity,
         slots=slots,
         protocol=training.Protocol(learner, holdout, ratio, leave_one_out, select_by, youden),
-        settings=photo_settings(photo_learner, epochs),
+        settings=settings,
         neck_by_sex=neck_by_sex,
         caveat=caveat,
         images=images_from(output, backbone, boxes),
         seed=seed,
     )
     _finish(result, output)
+
+
+def _require_inputs(inputs: str, settings: Mapping[str, Mapping[str, object]]) -> None:
+    """Refuse options for a source that will not be read."""
+    named = {name.strip().lower() for name in inputs.split(",")}
+    for name, words in (("cephalogram", "X-ray"), ("evidence", "language-model")):
+        if settings[name] and name not in named:
+            raise InputError(f"The {words} options need {name} among --inputs.")
 
 
 def _finish(result: "Evaluation", output: Path) -> None:

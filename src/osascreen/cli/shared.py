@@ -41,3 +41,13 @@ def images_from(output: Path, backbone: Path | None, boxes: Path | None) -> "Ima
 
 def photo_settings(learner: str, epochs: int | None) -> dict[str, dict[str, object]]:
     return {"profile": {"learner": learner} | ({"epochs": epochs} if epochs else {})}
+
+
+def xray_settings(
+    learner: str, epochs: int | None, size: int | None, join: str | None, no_measurements: bool
+) -> dict[str, dict[str, object]]:
+    """Only what the user gave, so that the source can refuse what its learner does not have."""
+    given: dict[str, object] = {"epochs": epochs, "size": size, "joined": join}
+    given |= {"measurements": False} if no_measurements else {}
+    given |= {"learner": learner} if learner != "linear" else {}
+    return {"cephalogram": {name: value for name, value in given.items() if value is not None}}

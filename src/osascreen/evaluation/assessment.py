@@ -9,6 +9,7 @@ from osascreen.evaluation.characteristics import Characteristic
 from osascreen.evaluation.comparisons import Comparison, Performance, ScoreCurves
 from osascreen.evaluation.curves import DecisionCurve
 from osascreen.evaluation.flow import Flow
+from osascreen.evaluation.machines import MachineCheck
 from osascreen.evaluation.slots import Slots
 from osascreen.evaluation.subgroups import LeftOutSite, SeverityClass, Subgroup
 from osascreen.evaluation.verification import Verification
@@ -28,6 +29,7 @@ class Assessment(Performance):
     subgroups: Mapping[str, tuple[Subgroup, ...]]
     severity: tuple[SeverityClass, ...]
     left_out_sites: tuple[LeftOutSite, ...]
+    machines: MachineCheck | None
     slots: Slots | None
     characteristics: tuple[Characteristic, ...]
     curves: ScoreCurves

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from osascreen.evaluation.assessment import Assessment
-from osascreen.evaluation.formats import counted, percent, with_interval
+from osascreen.evaluation.formats import counted, number, percent, with_interval
 from osascreen.evaluation.groupings import GROUPING_LABELS
+from osascreen.evaluation.machines import MACHINE_ALONE
 
 FEW_PATIENTS = 30
 CALIBRATION_GAP = 0.05
@@ -13,7 +14,8 @@ SENSITIVITY_GAP = 0.10
 
 def cautions(assessment: Assessment) -> tuple[str, ...]:
     """Every warning that applies, the gravest first."""
-    checks = (_controls, _verification, _not_screened, _chance, _few, _calibration, _subgroups)
+    biases = (_controls, _machines, _verification, _not_screened)
+    checks = (*biases, _chance, _few, _calibration, _subgroups)
     return tuple(text for check in checks for text in check(assessment))
 
 
@@ -26,6 +28,24 @@ def _controls(assessment: Assessment) -> Iterator[str]:
                 f"reaches {with_interval(auroc)}. Something other than the patient, such as the "
                 "room or the camera, may give the outcome away. Find it before using this model."
             )
+
+
+def _machines(assessment: Assessment) -> Iterator[str]:
+    check = assessment.machines
+    if check is None:
+        return
+    if check.within is None:
+        yield (
+            "No X-ray machine has both cases and non-cases among the tested patients, so these "
+            "figures cannot tell the model from the machine."
+        )
+    elif check.associated:
+        alone = assessment.comparisons[MACHINE_ALONE].metrics.auroc.value
+        yield (
+            f"The X-ray machine alone gives an AUROC of {number(alone)} here. Go by the model's "
+            f"AUROC within machines, {number(check.within)}, and not by that across them, "
+            f"{number(check.across.value)}."
+        )
 
 
 def _verification(assessment: Assessment) -> Iterator[str]:

@@ -16,6 +16,7 @@ from osascreen.evaluation.comparisons import Screener, compare, refer_everyone, 
 from osascreen.evaluation.curves import decision_curve
 from osascreen.evaluation.estimates import unit_codes
 from osascreen.evaluation.flow import describe_flow, select_rows
+from osascreen.evaluation.machines import check_machines, machine_alone
 from osascreen.evaluation.sample import Sample
 from osascreen.evaluation.slots import describe_slots, fill_slots
 from osascreen.evaluation.subgroups import by_left_out_site, by_severity, by_subgroup
@@ -36,6 +37,7 @@ def assess(
     comparators: Sequence[Screener] = (),
     excluded: Mapping[str, Bools] = MappingProxyType({}),
     by_site: Floats | None = None,
+    by_machine: bool = False,
     slots: int | None = None,
     seed: int = 0,
     resamples: int = 1000,
@@ -52,6 +54,7 @@ def assess(
         comparators: Other ways to decide, each with its own name. "Refer everyone" is added.
         excluded: Reasons to leave rows out. A row is counted under the first that applies.
         by_site: Leave-one-site-out probabilities.
+        by_machine: Whether the model read X-rays, and so could have learned their machines.
         slots: How many of the analysed patients get a sleep study, in order of rank.
 
     Raises:
@@ -84,6 +87,9 @@ def assess(
         )
         for each in offered
     ]
+    machines = check_machines(sample) if by_machine else None
+    if machines:
+        offered.append(machine_alone(sample.patients["machine"], sample.outcome))
     screeners = [each for each in offered if not np.isnan(each.score).all()]
     ours, comparisons = compare(sample, screeners, seed, resamples)
     decisions = {OUR_RULE: sample.referred.astype(float)} | {
@@ -106,6 +112,7 @@ def assess(
         subgroups=by_subgroup(sample, has_slot),
         severity=by_severity(sample, has_slot),
         left_out_sites=() if by_site is None else by_left_out_site(sample, analysed(by_site)),
+        machines=machines,
         slots=describe_slots(sample, has_slot, slots) if slots and has_slot is not None else None,
         characteristics=characteristics_table(sample.patients, sample.outcome),
         curves=score_curves(sample.outcome, sample.probability, is_probability=True),

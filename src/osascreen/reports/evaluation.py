@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from osascreen.evaluation import Assessment, Comparison, Explanation, Study, formats, tripod
 from osascreen.evaluation.comparisons import Role
+from osascreen.evaluation.exhibits import Exhibits
 from osascreen.evaluation.formats import number
 from osascreen.evaluation.groupings import GROUPING_LABELS
 from osascreen.evaluation.metrics import Metrics
@@ -19,6 +20,7 @@ from osascreen.reports.plots.curves import (
     roc_plot,
 )
 from osascreen.reports.plots.densities import density_plot
+from osascreen.reports.plots.machines import histograms_plot, scores_by_machine_plot
 
 OURS = "This model"
 
@@ -35,10 +37,15 @@ class _Plots:
     sources_roc: bytes | None
     shap_summary: bytes | None
     shap_heat_map: bytes | None
+    scores_by_machine: bytes | None
+    histograms: bytes | None
 
 
 def render_evaluation(
-    assessment: Assessment, study: Study, explanation: Explanation | None = None
+    assessment: Assessment,
+    study: Study,
+    explanation: Explanation | None = None,
+    exhibits: Exhibits | None = None,
 ) -> str:
     """Give the report as a self-contained HTML page."""
     characteristics = [
@@ -59,7 +66,8 @@ def render_evaluation(
         characteristics=characteristics,
         grouping_labels=GROUPING_LABELS,
         tripod=tripod(assessment, study),
-        plots=_plots(assessment, study, explanation),
+        plots=_plots(assessment, study, explanation, exhibits),
+        exhibits=exhibits,
         most_explained=MOST_PATIENTS,
         f=formats,
     )
@@ -69,7 +77,9 @@ def _having(assessment: Assessment, *roles: Role) -> list[Comparison]:
     return [each for role in roles for each in assessment.comparisons.values() if each.role == role]
 
 
-def _plots(assessment: Assessment, study: Study, explanation: Explanation | None) -> _Plots:
+def _plots(
+    assessment: Assessment, study: Study, explanation: Explanation | None, exhibits: Exhibits | None
+) -> _Plots:
     baselines = _having(assessment, "published", "model")
     parts = _having(assessment, "source", "control")
     roc, precision_recall = _traces(assessment, baselines)
@@ -96,6 +106,12 @@ def _plots(assessment: Assessment, study: Study, explanation: Explanation | None
         sources_roc=roc_plot(parts_roc) if parts_roc else None,
         shap_summary=shap_summary_plot(explained) if explained else None,
         shap_heat_map=shap_heat_map(explained) if explained else None,
+        scores_by_machine=scores_by_machine_plot(
+            exhibits.machine, exhibits.outcome, exhibits.score, study.probability_label
+        )
+        if exhibits
+        else None,
+        histograms=histograms_plot(exhibits.machine, exhibits.histograms) if exhibits else None,
     )
 
 

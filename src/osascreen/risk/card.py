@@ -43,14 +43,23 @@ class Card:
     """Shown with every result, such as that the label was a stand-in."""
     fitted_on: Sequence[str] = ()
     """A digest of each whole cohort that shaped the model, to notice a test on the same one."""
+    is_score: bool = False
+    """Whether its controls were gathered apart from its cases, so that it gives no probability."""
 
     @property
     def prevalence(self) -> float:
         return self.cases / self.patients
 
     @property
+    def output(self) -> str:
+        """What to call the model's number, in a sentence."""
+        return "score" if self.is_score else "probability"
+
+    @property
     def probability_label(self) -> str:
         """A heading for the probability."""
+        if self.is_score:
+            return "Score (not a probability)"
         if self.foreign_site:
             return f"Rate among similar patients at {self.foreign_site}"
         return f"Probability of {self.outcome.label}"

@@ -70,7 +70,7 @@ def fit_variant(needs: Needs, learner: str, data: Labelled, search: Search) -> C
     """`data` holds only patients who meet `needs`."""
     raw = needs.select(data.values)
     scaler = Scaler.fit(raw)
-    x, kept = scaler.transform(raw), _undersampled(data, search)
+    x, kept = scaler.transform(raw), undersampled(data, search)
     tuned = tune(
         learner,
         x[kept],
@@ -91,7 +91,7 @@ def fit_variant(needs: Needs, learner: str, data: Labelled, search: Search) -> C
     return Candidate(variant, tuned, margins)
 
 
-def _undersampled(data: Labelled, search: Search) -> Bools:
+def undersampled(data: Labelled, search: Search) -> Bools:
     kept = np.ones(len(data.y), dtype=bool)
     if search.undersample is None:
         return kept

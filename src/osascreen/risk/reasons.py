@@ -14,10 +14,14 @@ from osascreen.risk.model import Model, Prediction
 from osascreen.risk.phrases import Phrases
 from osascreen.risk.predictors import Linear
 from osascreen.scores import Facts
-from osascreen.scores.measure import is_yes
+from osascreen.scores.measure import is_no, is_yes
 
 # An input is named as a reason when it raises the odds by about a third or more.
 _NOTABLE_LOGITS = 0.3
+SCORE_ONLY = (
+    "The model gives a score, not a probability, until it is calibrated on consecutive patients: "
+    "its controls were not all studied for OSA."
+)
 
 
 def reasons(
@@ -25,6 +29,7 @@ def reasons(
 ) -> Array:
     card, adult = model.card, ~triage.minor
     scored = ~np.isnan(prediction.excess) & adult
+    by_model = adult & ~triage.by_cards
     above, lower = scored & (prediction.excess >= 0), triage.tier == Tier.LOWER
     unscreened = (triage.tier == Tier.NOT_SCREENED) & adult
 
@@ -39,17 +44,26 @@ def reasons(
     text.say_which("Urgent: {}.", fired(triage.urgent, np.ones_like(adult)))
     text.say(triage.overdue, f"Has waited over {max_wait} days.")
     text.say_which("Referred for {}.", fired(triage.symptoms, adult))
-    text.say_which("Positive on {}.", fired(triage.positive_scores, adult))
-    text.say(above, "At or above the referral threshold.")
-    text.say_which("Raised by {}.", _drivers(model, values, above))
-    text.say(lower & scored, "Under the referral threshold; this does not rule out OSA.")
-    text.say(lower & ~scored, "STOP-Bang is under 3; this does not rule out OSA.")
+    if triage.verdicts is not None:
+        negative = is_no(triage.verdicts) & lower
+        text.say(is_yes(triage.verdicts), "The evidence cards are positive.")
+        text.say(negative, "The evidence cards are negative; this does not rule out OSA.")
+        text.say(negative & above, "The model would refer.")
+        text.say(by_model, "The evidence cards give no verdict.")
+    text.say_which("Positive on {}.", fired(triage.positive_scores, by_model))
+    text.say(above & by_model, "At or above the referral threshold.")
+    text.say_which("Raised by {}.", _drivers(model, values, above & by_model))
+    text.say(lower & by_model & scored, "Under the referral threshold; this does not rule out OSA.")
+    text.say(lower & by_model & ~scored, "STOP-Bang is under 3; this does not rule out OSA.")
     text.say_which("Scored without {}.", lacking(scored))
-    text.say_which("No probability without {}.", lacking(adult & ~scored & ~unscreened))
-    text.say_which("Too little is known. Missing: {}, or the STOP-Bang items.", lacking(unscreened))
+    text.say_which(f"No {card.output} without {{}}.", lacking(adult & ~scored & ~unscreened))
+    missing = lacking(unscreened & ~scored)
+    text.say_which("Too little is known. Missing: {}, or the STOP-Bang items.", missing)
     text.say_which("Not known, and could refer: {}.", open_questions(triage, lower))
     if card.foreign_site:
         text.say(scored, foreign_rate(card))
+    if card.is_score:
+        text.say(scored, SCORE_ONLY)
     if card.caveat:
         text.say(scored, card.caveat)
     return text.texts()

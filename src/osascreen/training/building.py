@@ -44,6 +44,8 @@ class Builder:
     units: Ints
     protocol: Protocol
     seed: int
+    comparable: Bools | None = None
+    """The rows that the fusion may learn from, if not all. A source learns from every row."""
 
     @property
     def clinical(self) -> tuple[str, ...]:
@@ -63,7 +65,8 @@ class Builder:
             members, values[name] = cross_fit(source, reading, rows, self.y, self.units, self.seed)
             fitted[name] = FittedSource(source.settings(), members)
         known = np.nan_to_num(self.y).astype(int)
-        data = Labelled(values, known, self.units, self.patients.male).take(rows)
+        data = Labelled(values, known, self.units, self.patients.male)
+        data = data.take(rows if self.comparable is None else rows & self.comparable)
 
         sources = tuple(fitted)
         main = self.needs(sources)
@@ -77,7 +80,8 @@ class Builder:
                 ).variant
         alone = {}
         if compare and len(sources) + bool(self.clinical) > 1:
-            alone = {name: variants[self.needs([name], clinical=False)] for name in sources}
+            single = {name: self.needs([name], clinical=False) for name in sources}
+            alone = {name: variants[needs] for name, needs in single.items() if needs in variants}
             if self.clinical:
                 others, best = self._choose(self.needs([]), data)
                 alone["clinical"] = others[best].variant

@@ -8,12 +8,12 @@ import pandas as pd
 
 from osascreen.arrays import Bools
 from osascreen.cohort import CohortLike
-from osascreen.patients import ImageOptions
+from osascreen.patients import ImageOptions, model_files
 from osascreen.risk.builtin import ModelLike, as_model
 from osascreen.risk.fitting import Labelled
 from osascreen.risk.model import Model, Prediction
 from osascreen.risk.phrases import listed
-from osascreen.training.evaluating import apply_to, model_files, with_caveat
+from osascreen.training.evaluating import apply_to, with_caveat
 from osascreen.training.judging import Judge
 from osascreen.training.outcomes import OWN_LABEL, require_patients
 from osascreen.training.result import Evaluation
@@ -137,6 +137,7 @@ def _described(model: Model, judge: Judge, values: pd.DataFrame) -> Model:
         patients=len(y),
         cases=int(y.sum()),
         foreign_site="",
+        is_score=judge.has_unstudied_controls,
         notes=card.notes if card.name.startswith("calibrated ") else [origin, *card.notes],
     )
     sources = {name: source for name, source in model.sources.items() if name in used}

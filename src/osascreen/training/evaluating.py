@@ -1,14 +1,11 @@
 """Testing a fixed model on patients with outcomes."""
 
-import os
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 
 from osascreen.cohort import CohortLike, as_cohort
-from osascreen.outputs import PathLike
-from osascreen.patients import ImageOptions, prepare, sources_of
+from osascreen.patients import ImageOptions, model_files, prepare, sources_of
 from osascreen.risk.builtin import ModelLike, as_model
 from osascreen.risk.model import Model
 from osascreen.risk.reasons import foreign_rate
@@ -76,7 +73,3 @@ def with_caveat(model: Model, caveat: str) -> Model:
     return replace(
         model, card=replace(model.card, caveat=f"{sentence} {model.card.caveat}".strip())
     )
-
-
-def model_files(model: Model | PathLike | None) -> list[Path]:
-    return [Path(model)] if isinstance(model, str | os.PathLike) else []

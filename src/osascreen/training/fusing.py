@@ -9,6 +9,7 @@ import numpy as np
 
 from osascreen.arrays import Bools, Floats
 from osascreen.cohort import Cohort, CohortLike, as_cohort
+from osascreen.confounding import one_spelling
 from osascreen.errors import InputError
 from osascreen.patients import ImageOptions, prepare
 from osascreen.risk.builtin import DEFAULT_CUTOFF
@@ -21,7 +22,8 @@ from osascreen.sources import Source, open_source
 from osascreen.training import account, splits
 from osascreen.training.building import LEAST_PER_VARIANT, Builder
 from osascreen.training.evaluating import with_caveat
-from osascreen.training.judging import Judge, one_spelling
+from osascreen.training.judging import Judge
+from osascreen.training.machines import protect
 from osascreen.training.outcomes import OWN_LABEL, read_truth, require_dated_ages, require_patients
 from osascreen.training.predictors import clinical_inputs, extra_inputs
 from osascreen.training.protocol import FOLDS, NETWORK_HOLDOUT, Protocol
@@ -50,8 +52,9 @@ def train(
 ) -> Evaluation:
     """Fit a model on a clinic's outcomes, and measure it on patients whom it never saw.
 
-    `inputs` are `clinical` and `profile`. `fields` narrows the clinical ones, and `extra` admits
-    other columns by name. `settings` go to each source: `{"profile": {"learner": "osa-net"}}`.
+    `inputs` are any of `clinical`, `profile`, `cephalogram` and `evidence`. `fields` narrows the
+    clinical ones, and `extra` admits other columns by name. `settings` go to each source:
+    `{"profile": {"learner": "osa-net"}, "cephalogram": {"learner": "student"}}`.
     """
     table, protocol = as_cohort(cohort), protocol or Protocol()
     given = _listed_inputs(inputs)
@@ -147,6 +150,8 @@ def _fit(judge: Judge, builder: Builder, caveat: str, notes: Sequence[str]) -> E
     needed += ["most of the clinical inputs"] if builder.clinical else []
     job = f"Training, counting only those with {listed(needed)},"
     require_patients(judge.truth, units, learnable & complete, job, LEAST_PER_CLASS)
+    protection = protect(judge, complete)
+    builder, complete = replace(builder, comparable=protection.rows), complete & protection.rows
 
     if share is None:
         outer = splits.cross_validation(y, learnable, complete, units, FOLDS, builder.seed)
@@ -165,10 +170,13 @@ def _fit(judge: Judge, builder: Builder, caveat: str, notes: Sequence[str]) -> E
         ranges=input_ranges(builder.card.inputs, builder.values[taught]),
         patients=int(taught.sum()),
         cases=int(y[taught].sum()),
-        notes=account.card_notes(final.model),
+        notes=[*account.card_notes(final.model), *protection.notes],
+        is_score=_is_case_control(judge),
     )
     model = replace(final.model, card=card)
-    model = with_caveat(with_caveat(model, OWN_LABEL * (card.outcome.cutoff is None)), caveat)
+    cautions = [each.settings.get("caution") or "" for each in model.sources.values()]
+    for words in (*cautions, OWN_LABEL * (card.outcome.cutoff is None), caveat):
+        model = with_caveat(model, words)
     notes = [*notes, *card.notes, *judge.short_of_cases(taught & complete, card)]
     by_site, site_notes = _leave_sites_out(judge, builder, complete)
     result = judge.evaluate(
@@ -182,6 +190,12 @@ def _fit(judge: Judge, builder: Builder, caveat: str, notes: Sequence[str]) -> E
         by_site=by_site,
     )
     return account.with_builtin_verdict(result, judge)
+
+
+def _is_case_control(judge: Judge) -> bool:
+    """X-rays of controls come from the orthodontist, unless an index shows otherwise."""
+    no_index = judge.truth.outcome.cutoff is None
+    return judge.has_unstudied_controls or (no_index and judge.patients.machines is not None)
 
 
 def _leave_sites_out(

@@ -10,6 +10,7 @@ import pandas as pd
 
 from osascreen.arrays import Bools, Floats, Ints
 from osascreen.cohort.fields import FIELDS
+from osascreen.confounding import one_spelling
 from osascreen.evaluation import Assessment, Explanation, Screener, Study, assess
 from osascreen.evaluation.characteristics import PATIENT_LABELS
 from osascreen.evaluation.comparisons import Role
@@ -20,7 +21,9 @@ from osascreen.risk.inputs import field_input
 from osascreen.risk.learners import LABELS
 from osascreen.risk.model import Model, Prediction
 from osascreen.risk.model_file import main_thresholds
+from osascreen.risk.reasons import SCORE_ONLY
 from osascreen.risk.thresholds import ENOUGH_CASES
+from osascreen.training.exhibiting import exhibits
 from osascreen.training.outcomes import OWN_LABEL, Truth
 from osascreen.training.result import Evaluation
 from osascreen.training.units import cohort_digest, find_units
@@ -47,6 +50,14 @@ class Judge:
     def learnable(self) -> Bools:
         """The adults with an outcome."""
         return ~np.isnan(self.truth.y) & ~is_minor(self.patients.facts)
+
+    @property
+    def has_unstudied_controls(self) -> bool:
+        """Whether some non-cases lack the index that other patients have."""
+        if self.truth.outcome.cutoff is None:
+            return False
+        unmeasured = self.patients.cohort[self.truth.outcome.index].isna().to_numpy()
+        return bool((self.learnable & unmeasured & (self.truth.y == 0)).any())
 
     def rival(self, name: str, label: str, role: Role, prediction: Prediction) -> Screener:
         """Another model under the whole rule, or one source by its threshold alone."""
@@ -88,6 +99,7 @@ class Judge:
             comparators=[*self._published(), *rivals],
             excluded={"under 18": minor},
             by_site=by_site,
+            by_machine=patients.machines is not None,
             slots=self.slots,
             seed=self.seed,
         )
@@ -104,12 +116,17 @@ class Judge:
             model = replace(model, card=self._validated(model.card, assessment))
         explanation = self._explanation(model, values)
         inputs = [*cohort.inputs, *read]
-        return Evaluation(model, is_new, predictions, assessment, study, explanation, inputs)
+        drawn = exhibits(
+            patients, model, np.where(minor, np.nan, self.truth.y), prediction.probability
+        )
+        return Evaluation(model, is_new, predictions, assessment, study, explanation, inputs, drawn)
 
     def study(self, title: str, model: Model, validation: str, notes: Sequence[str]) -> Study:
         """The report's words about the data and the model."""
         card, outcome = model.card, self.truth.outcome
         limits = main_thresholds(model)
+        machines = self.patients.machines
+        notes = [*[SCORE_ONLY] * card.is_score, *notes, *(machines.notes() if machines else ())]
         caveats = [card.caveat, OWN_LABEL if outcome.cutoff is None else ""]
         return Study(
             title=title,
@@ -123,7 +140,7 @@ class Judge:
             "or, where most inputs are known, with that input estimated from the others.",
             thresholds=f"{card.threshold_rule}. With every input known, men are referred from "
             f"{limits['male']:.1%} and women from {limits['female']:.1%}. Urgent fields and "
-            "symptoms refer whatever the probability.",
+            f"symptoms refer whatever the {card.output}.",
             notes=[*notes, *self.truth.notes, *self.patients.notes(), *self._problem_note()],
             probability_label=card.probability_label,
             caveat=caveats[0] if caveats[1] in caveats[0] else " ".join(caveats).strip(),
@@ -156,8 +173,10 @@ class Judge:
         if outcome.cutoff is not None:
             table["ahi"] = cohort[outcome.index]
         kinds = {n: "boolean" if FIELDS[n].kind == "flag" else "Float64" for n in PATIENT_LABELS}
+        machines = self.patients.machines
         return table.astype(kinds).assign(
-            **{n: one_spelling(cohort[n]) for n in ("site", "machine")}
+            site=one_spelling(cohort["site"]),
+            machine=machines.series() if machines else one_spelling(cohort["machine"]),
         )
 
     def _published(self) -> list[Screener]:
@@ -204,8 +223,3 @@ class Judge:
             validation={name: round(n, 3) for name, n in figures.items() if n is not None},
             fitted_on=[*card.fitted_on, cohort_digest(self.patients.cohort)],
         )
-
-
-def one_spelling(names: pd.Series) -> pd.Series:
-    """Names that differ only in letter case are one place."""
-    return names.groupby(names.str.casefold(), dropna=False).transform("first")

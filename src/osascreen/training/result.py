@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from osascreen.evaluation import Assessment, Explanation, Study, metrics_document
+from osascreen.evaluation.exhibits import Exhibits
 from osascreen.outputs import PathLike, output_paths, write_text
 from osascreen.reports.csv_file import write_csv
 from osascreen.risk.model import Model
@@ -31,6 +32,7 @@ class Evaluation:
     study: Study
     explanation: Explanation | None
     inputs: Sequence[Path]
+    exhibits: Exhibits | None = None
 
     def __repr__(self) -> str:
         auroc = self.assessment.metrics.auroc.value
@@ -48,7 +50,7 @@ class Evaluation:
         from osascreen.reports.evaluation import render_evaluation
 
         paths = output_paths(folder, (*FILES, *[MODEL_FILE] * self.is_new), self.inputs)
-        page = render_evaluation(self.assessment, self.study, self.explanation)
+        page = render_evaluation(self.assessment, self.study, self.explanation, self.exhibits)
         if self.is_new:
             save_model(self.model, paths[3])
         write_csv(self.predictions, paths[0])

@@ -13,7 +13,7 @@ from osascreen.cohort.fields import FIELDS
 from osascreen.errors import InputError
 from osascreen.patients import prepare
 from osascreen.risk.decision import is_minor
-from osascreen.risk.fitting import Labelled, Search, _undersampled
+from osascreen.risk.fitting import Labelled, Search, undersampled
 from osascreen.risk.inputs import field_input
 from osascreen.risk.phrases import listed
 from osascreen.scores.stop_bang import ITEMS
@@ -62,7 +62,7 @@ class Enrolled:
     def undersampled(self, ratio: int | None) -> Bools:
         """Those left when the larger class of the whole cohort is thinned to 1:`ratio`."""
         kept, search = self.rows.copy(), Search(undersample=ratio, seed=self.judge.seed)
-        kept[self.rows] = _undersampled(self.labelled(self.items, self.rows), search)
+        kept[self.rows] = undersampled(self.labelled(self.items, self.rows), search)
         return kept
 
     def hold_out(self, kept: Bools) -> splits.Split:

@@ -1,0 +1,80 @@
+"""The source's settings, checked, since they may come out of a model file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from osascreen.errors import InputError
+from osascreen.images.backbone_weights import NAME, REVISION
+from osascreen.images.xray.framing import CROP_PIXELS
+
+NETWORKS = ("baseline", "teacher", "student")
+JOINABLE = ("sex", "age", "bmi")
+VIEWS = ("crop", "whole")
+LEAST_SIZE = 32
+
+_OF_LINEAR, _OF_NETWORKS = ("measurements",), ("epochs", "size", "joined")
+
+
+@dataclass(frozen=True)
+class Settings:
+    learner: str = "linear"
+    view: str = "crop"
+    measurements: bool = True
+    """Whether the linear learner reads the angles beside the picture."""
+    epochs: int = 30
+    size: int = 224
+    """The side of a network's input, in pixels."""
+    joined: tuple[str, ...] = ()
+    """Fields that a network reads after pooling."""
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        own = dict(given)
+        backbone = own.pop("backbone", NAME), own.pop("revision", REVISION)
+        if backbone != (NAME, REVISION):
+            raise InputError(
+                f"This model's X-rays were read with {backbone[0]} at revision {backbone[1]}, "
+                f"and this release uses {NAME} at revision {REVISION}. Train the model again."
+            )
+        learner = own.get("learner", "linear")
+        if learner not in ("linear", *NETWORKS):
+            raise InputError(
+                f'There is no X-ray learner "{learner}". Choose linear, {", ".join(NETWORKS)}.'
+            )
+        if unknown := [name for name in own if name not in _names(learner)]:
+            raise InputError(
+                f'The {learner} X-ray learner has no setting "{unknown[0]}". '
+                f"It has: {', '.join(_names(learner)[1:])}."
+            )
+        return cls(**own | {"joined": _joined(own.get("joined", ()))})
+
+    def __post_init__(self) -> None:
+        if self.view not in VIEWS:
+            raise InputError(f'An X-ray\'s view is crop or whole, not "{self.view}".')
+        if not isinstance(self.measurements, bool):
+            raise InputError(f"Measurements are true or false, not {self.measurements!r}.")
+        if not (isinstance(self.epochs, int) and self.epochs >= 1):
+            raise InputError(f"Epochs must be a whole number from 1, not {self.epochs}.")
+        if not (isinstance(self.size, int) and LEAST_SIZE <= self.size <= CROP_PIXELS):
+            raise InputError(
+                f"The input size must be from {LEAST_SIZE} to {CROP_PIXELS} pixels, "
+                f"not {self.size}."
+            )
+
+    def as_json(self) -> dict[str, Any]:
+        values = vars(self) | {"joined": list(self.joined)}
+        own = {name: values[name] for name in _names(self.learner)}
+        return own | {"backbone": NAME, "revision": REVISION}
+
+
+def _names(learner: str) -> tuple[str, ...]:
+    return ("learner", "view", *(_OF_LINEAR if learner == "linear" else _OF_NETWORKS))
+
+
+def _joined(given: object) -> tuple[str, ...]:
+    parts = given if isinstance(given, list | tuple) else str(given).split(",")
+    names = [str(name).strip().lower() for name in parts]
+    if unknown := [name for name in names if name and name not in JOINABLE]:
+        raise InputError(f'"{unknown[0]}" cannot be joined to an X-ray. Choose from sex, age, bmi.')
+    return tuple(name for name in JOINABLE if name in names)

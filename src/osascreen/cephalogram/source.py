@@ -1,0 +1,108 @@
+"""Reading each patient's X-ray, and handing it to a learner."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from osascreen.arrays import Array, Floats, Ints
+from osascreen.cephalogram.joined import joined_values, unknown_among
+from osascreen.cephalogram.learner import Learner, blank_values
+from osascreen.cephalogram.machines import name_machines
+from osascreen.cephalogram.registration import SIDE, registered_mean
+from osascreen.cephalogram.settings import Settings
+from osascreen.images.drawing import encoded, heat_map
+from osascreen.images.files import UnusableImageError, digest
+from osascreen.images.twins import find_twins
+from osascreen.images.xray.framing import CROP_PIXELS
+from osascreen.images.xray.store import HISTOGRAM_BINS, CephalogramStore, StoredCephalogram
+from osascreen.progress import track
+from osascreen.sources import Illustration, Parameters, Reading
+
+_FIELD = "cephalogram"
+
+
+class CephalogramSource:
+    """Implements `osascreen.sources.Source` and `Averaging`."""
+
+    name = "cephalogram"
+    label = "cephalogram"
+
+    def __init__(self, store: CephalogramStore, settings: Settings, learner: Learner) -> None:
+        self._store, self._settings = store, settings
+        self.learner, self.cheap = learner, learner.cheap
+
+    def settings(self) -> dict[str, Any]:
+        return self._settings.as_json()
+
+    def read(self, patients: pd.DataFrame, *, controls: bool = False) -> Reading:
+        values = blank_values(self.learner, len(patients))
+        values["joined"] = joined_values(patients, self._settings.joined)
+        histograms = np.zeros((len(patients), HISTOGRAM_BINS))
+        listed = patients.reindex(columns=[_FIELD])[_FIELD]
+        paths = {row: Path(path) for row, path in enumerate(listed) if pd.notna(path)}
+        xrays, problems = {}, {}
+        for row, path in track(paths.items(), "Reading X-rays", len(paths)) if paths else ():
+            try:
+                xrays[row] = self._fill(values[row : row + 1], path)
+            except UnusableImageError as error:
+                problems[row] = f'The cephalogram "{path.name}" was not used. {error}'
+                continue
+            histograms[row] = xrays[row].arrays["histogram"]
+            if lacking := self._lacking(values[row : row + 1]):
+                problems[row] = f"The X-ray's score takes an average value for: {lacking}."
+        machines = name_machines(patients, xrays, histograms)
+        values["machine"] = np.unique(machines.names, return_inverse=True)[1]
+        twins = find_twins({row: xray.arrays["fingerprint"] for row, xray in xrays.items()})
+        return Reading(values, machines.known, problems, twins, machines=machines)
+
+    def fit(self, values: Array, outcome: Ints, groups: Ints, seed: int) -> Parameters:
+        return self.learner.fit(values, outcome, groups, seed)
+
+    def score(self, members: Sequence[Parameters], values: Array) -> Floats:
+        return self.learner.score(members, values) if len(values) else np.zeros(0)
+
+    def illustrate(
+        self, members: Sequence[Parameters], patients: pd.DataFrame
+    ) -> dict[int, Illustration]:
+        reading = self.read(patients)
+        rows = np.flatnonzero(reading.usable).tolist()
+        return dict(zip(rows, self.illustrations(members, reading.values[rows]), strict=True))
+
+    def illustrations(self, members: Sequence[Parameters], values: Array) -> list[Illustration]:
+        """The picture and its Grad-CAM, for each entry of `values`."""
+        grids = self.learner.evidence(members, values) if len(values) else ()
+        images = (Image.fromarray(picture).resize((SIDE, SIDE)) for picture in values["picture"])
+        return [
+            Illustration(encoded(image), encoded(heat_map(image, grid)))
+            for image, grid in zip(images, grids, strict=True)
+        ]
+
+    def average(self, members: Sequence[Parameters], values: Array, case: bool) -> bytes:
+        grids = self.learner.evidence(members, values)
+        grids = grids.clip(min=0) if case else grids.clip(max=0)
+        picture, heat = (
+            registered_mean(each, values["landmarks"]) for each in (values["picture"], grids)
+        )
+        image = Image.fromarray(picture.clip(0, 255).round().astype(np.uint8))
+        return encoded(heat_map(image, heat))
+
+    def _fill(self, record: Array, path: Path) -> StoredCephalogram:
+        """Write one X-ray into `record`, and return what is left of it."""
+        view, side = self._settings.view, self.learner.side
+        points = f"{view}_landmarks"
+        xray = self._store.get(path, [view, points, "measurements", "histogram", "fingerprint"])
+        picture = np.asarray(Image.fromarray(xray.arrays.pop(view)).resize((side, side)))
+        record["picture"], record["landmarks"] = picture, xray.arrays[points] / CROP_PIXELS
+        record["measurements"] = xray.arrays["measurements"]
+        for name, array in self.learner.describe(digest(xray.key, view), picture).items():
+            record[name] = array
+        return xray
+
+    def _lacking(self, record: Array) -> str:
+        measured = self._settings.learner == "linear" and self._settings.measurements
+        unmeasured = measured and bool(np.isnan(record["measurements"]).any())
+        return ", ".join([*unknown_among(record["joined"]), *["the angles"] * unmeasured])
