@@ -27,6 +27,11 @@ def fast(model, requests):
     return [reply for _, reply in sorted(model.answer(requests))]
 
 
+def plain(name, requests):
+    """From a copy of the model that the fast path has not touched."""
+    return decode_plainly(LocalModel(name, "float32").loaded, requests)
+
+
 def questions(photos, targets=Target):
     return [prompting.observation(photo, target) for photo in photos for target in targets]
 
@@ -35,7 +40,7 @@ def test_qwen_vl_fast_path_equals_the_plain_path_and_changes_with_the_photo(tiny
     model, requests = LocalModel(tiny_vlm, "float32"), questions(photos)
     assert can_pack(model.loaded)
     replies = fast(model, requests)
-    assert replies == decode_plainly(model.loaded, requests)
+    assert replies == plain(tiny_vlm, requests)
     assert len(set(replies)) == len(requests)
 
 
@@ -43,13 +48,13 @@ def test_qwen_fast_path_equals_the_plain_path_whatever_was_asked_before(tiny_llm
     model = LocalModel(tiny_llm, "float32")
     verdicts = [prompting.adjudication(Clinical(age=age), PUBLISHED) for age in (30, 60)]
     for requests in (CARDS, verdicts, CARDS[:1], CARDS[:1], CARDS[2:]):
-        assert fast(model, requests) == decode_plainly(model.loaded, requests)
+        assert fast(model, requests) == plain(tiny_llm, requests)
 
 
 def test_text_after_a_photo_is_answered_as_by_a_fresh_model(tiny_vlm, photos):
     used = LocalModel(tiny_vlm, "float32")
     fast(used, questions(photos[2:], [Target.NECK]))
-    assert fast(used, CARDS) == decode_plainly(LocalModel(tiny_vlm, "float32").loaded, CARDS)
+    assert fast(used, CARDS) == plain(tiny_vlm, CARDS)
 
 
 def test_smolvlm_fast_path_equals_the_plain_path_and_changes_with_the_photo(shared):
@@ -58,11 +63,11 @@ def test_smolvlm_fast_path_equals_the_plain_path_and_changes_with_the_photo(shar
     from osascreen.evidence.photos import Photo
 
     face = Image.open(min((shared / "faces" / "front").iterdir())).resize((256, 256))
-    model = LocalModel("HuggingFaceTB/SmolVLM-256M-Instruct", "float32")
+    name = "HuggingFaceTB/SmolVLM-256M-Instruct"
     asked = questions([Photo.of(face), Photo.blank()], [Target.NECK, Target.NOSE])
     requests = [replace(request, max_tokens=16) for request in asked]
-    replies = fast(model, requests)
-    assert replies[2:] == decode_plainly(model.loaded, requests[2:])
+    replies = fast(LocalModel(name, "float32"), requests)
+    assert replies[2:] == plain(name, requests[2:])
     assert replies[:2] != replies[2:]
 
 

@@ -32,10 +32,10 @@ class Pipeline:
         self, photos: Sequence[Photo | NoPhoto], clinical: Sequence[Clinical]
     ) -> list[Evidence]:
         """The evidence for each patient, given a photo and a clinical record for each."""
-        models = self.models
-        if self.settings.single_model:
-            models = Pair(models.vlm, models.vlm)
-        caution = standing(models, self.exam).caution
+        models, exam = self.models, self.exam
+        if self.settings.single_model and models.vlm is not models.llm:
+            models, exam = Pair(models.vlm, models.vlm), None
+        caution = standing(models, exam).caution
         steps = Steps(models.vlm, models.llm, Traces(self.traces), self.settings)
 
         refused: dict[int, Evidence] = {}

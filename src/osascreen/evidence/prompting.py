@@ -21,7 +21,7 @@ CardForm = replies.ReasonedCard | replies.UnreasonedCard
 VerdictForm = replies.BalancedVerdict | replies.PlainVerdict
 
 # Each leaves room for its form's longest text at under three characters a token.
-_OBSERVATION_TOKENS, _CARD_TOKENS, _VERDICT_TOKENS = 80, 96, 176
+_OBSERVATION_TOKENS, _CARD_TOKENS, _VERDICT_TOKENS, _WIDTH_TOKENS = 80, 96, 176, 24
 _FOLDER = files("osascreen.evidence") / "prompts"
 
 
@@ -76,6 +76,12 @@ def adjudication(
     )
     instructions = _fill("adjudicate", settings=settings)
     return Request(instructions, question, form, _VERDICT_TOKENS, photo=photo)
+
+
+def width(photo: Photo, measure: str) -> Request[replies.Width]:
+    """For the exam: a closed question whose answer can be set against a measurement."""
+    question = _fill("width", measure=measure)
+    return Request(_fill("observe"), question, replies.Width, _WIDTH_TOKENS, photo=photo)
 
 
 @cache

@@ -5,7 +5,7 @@ A model writes the fields in the order given here, so what comes first informs w
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
 
 from osascreen.evidence.cards import Confidence, Direction, Strength, Visibility
 
@@ -17,10 +17,24 @@ def _one_line(text: str) -> str:
     return line
 
 
-Sentence = Annotated[str, Field(min_length=3, max_length=160), AfterValidator(_one_line)]
-Paragraph = Annotated[str, Field(min_length=3, max_length=320), AfterValidator(_one_line)]
+def _one_sentence(start: str, most: int) -> WithJsonSchema:
+    """Holds the decoder to one sentence, since a small model left free rambles until it is cut.
+
+    Only the decoder is held: a server that words its reply otherwise has still answered.
+    """
+    return WithJsonSchema(
+        {"type": "string", "pattern": rf"^{start}([A-Za-z0-9 ,;:'()/-]|\.[0-9]){{4,{most}}}\.$"}
+    )
+
+
+Text = Annotated[str, Field(min_length=3, max_length=1000), AfterValidator(_one_line)]
+# Without the fixed start, a small model gives a visibility word as its observation.
+Finding = Annotated[Text, _one_sentence("The ", 150)]
+Summary = Annotated[Text, _one_sentence("[A-Z]", 160)]
+Rationale = Annotated[Text, _one_sentence("[A-Z]", 320)]
 Count = Literal[0, 1, 2, 3, 4, 5, 6, 7]
 Level = Literal["low", "medium", "high"]
+Grade = Literal["narrow", "average", "wide"]
 Decision = Literal["positive", "negative"]
 
 
@@ -35,7 +49,7 @@ class Form(BaseModel):
 
 
 class Seen(Form):
-    observation: Sentence
+    observation: Finding
     visibility: Visibility
 
 
@@ -50,7 +64,7 @@ class AllSeen(Form):
 
 
 class ReasonedCard(Form):
-    summary: Sentence
+    summary: Summary
     direction: Direction
     strength: Strength
     confidence: Confidence
@@ -60,7 +74,7 @@ class UnreasonedCard(Form):
     direction: Direction
     strength: Strength
     confidence: Confidence
-    summary: Sentence
+    summary: Summary
 
 
 class BalancedVerdict(Form):
@@ -68,11 +82,15 @@ class BalancedVerdict(Form):
     against: Count
     uncertain: Count
     risk_level: Level
-    rationale: Paragraph
+    rationale: Rationale
     verdict: Decision
 
 
 class PlainVerdict(Form):
     risk_level: Level
-    rationale: Paragraph
+    rationale: Rationale
     verdict: Decision
+
+
+class Width(Form):
+    width: Grade

@@ -132,6 +132,8 @@ def _adjudication(case: Case, answer: Answer[prompting.VerdictForm]) -> Adjudica
         )
         if reported != counts:
             problems.append(f"The adjudicator counted {reported}, but the cards are {counts}.")
+    if verdict is Verdict.NEGATIVE and level is RiskLevel.HIGH:
+        problems.append("The adjudicator called the risk high, yet gave a negative verdict.")
     lost = any(c.problem for c in case.cards) or any(o.problem for o in case.observations)
     if lost and verdict is Verdict.NEGATIVE:
         # The lost evidence might have turned the verdict, and a missed case is the worse error.

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 from transformers import DynamicCache, DynamicLayer
 
+from osascreen.evidence.backends.blocked import block_weights
 from osascreen.evidence.backends.loading import Loaded
 from osascreen.evidence.backends.protocol import Reply, Request
 from osascreen.evidence.replies import Form
@@ -37,6 +38,7 @@ class PackedDecoder:
     """Keeps the text at the start of the last stem, which the next one usually repeats."""
 
     def __init__(self, model: Loaded) -> None:
+        block_weights(model.network, model.network.config.model_type)
         self._model = model
         self._device = model.network.device
         self._cache: Any = DynamicCache()

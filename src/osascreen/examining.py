@@ -1,0 +1,105 @@
+"""The exam job: is this pair of language models fit to write evidence cards?"""
+
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from osascreen.errors import InputError
+from osascreen.evidence.models import ModelOptions, Pair
+from osascreen.outputs import PathLike, output_paths, write_text
+
+if TYPE_CHECKING:
+    from osascreen.evidence.exam.marks import Check
+    from osascreen.evidence.exam.observer import Sitter
+    from osascreen.evidence.standing import Standing
+
+log = logging.getLogger("osascreen")
+
+
+@dataclass(frozen=True)
+class Exam:
+    vlm: str
+    llm: str
+    candidate: str
+    """Stands for the weights and prompts that were examined."""
+    standing: "Standing"
+    checks: Sequence["Check"]
+    refused: dict[str, str]
+    """Each photo that could not be used, with the reason."""
+    inputs: Sequence[Path] = ()
+
+    def save(self, folder: PathLike) -> list[Path]:
+        """Write `exam.json` and `report.html`."""
+        from osascreen.reports.exam import exam_page
+
+        record, report = output_paths(folder, ["exam.json", "report.html"], self.inputs)
+        fields = {name: value for name, value in asdict(self).items() if name != "inputs"}
+        write_text(record, json.dumps(fields, indent=1, allow_nan=False))
+        write_text(report, exam_page(self.vlm, self.llm, self.standing, self.checks, self.refused))
+        return [record, report]
+
+
+def exam(
+    models: ModelOptions | Pair,
+    photos: Sequence[PathLike] = (),
+    *,
+    traces: PathLike,
+    boxes: PathLike | None = None,
+    backbone: PathLike | None = None,
+) -> Exam:
+    """Examine `models`, and keep the result for later runs on this machine.
+
+    `photos` are front photos of different people, or folders of them. With fewer than 20 a pair
+    can fail but cannot pass. Exchanges are kept in `traces`, from which a stopped exam resumes.
+    """
+    pair = models.open() if isinstance(models, ModelOptions) else models
+    # Imported once `open` has reported any missing extra, with the command that installs it.
+    from osascreen.evidence.exam.adjudicator import examine_adjudicator
+    from osascreen.evidence.exam.observer import LEAST_PHOTOS, examine_observer
+    from osascreen.evidence.exam.writer import examine_writer
+    from osascreen.evidence.standing import Standing, candidate, remember
+    from osascreen.evidence.steps import Steps
+    from osascreen.evidence.traces import Traces
+
+    sitters, refused, inputs = _sitters(photos, boxes, backbone) if photos else ([], {}, [])
+    if len(sitters) < LEAST_PHOTOS:
+        log.warning("A pass needs %d usable front photos, not %d.", LEAST_PHOTOS, len(sitters))
+    steps = Steps(pair.vlm, pair.llm, Traces(Path(traces)))
+    checks = examine_observer(steps, sitters) + examine_writer(steps) + examine_adjudicator(steps)
+    marks = {check.passed for check in checks}
+    standing = (
+        Standing.FAILED
+        if False in marks
+        else Standing.NOT_SAT
+        if None in marks
+        else Standing.PASSED
+    )
+    remember(candidate(pair), standing)
+    return Exam(pair.vlm.name, pair.llm.name, candidate(pair), standing, checks, refused, inputs)
+
+
+def _sitters(
+    photos: Sequence[PathLike], boxes: PathLike | None, backbone: PathLike | None
+) -> tuple[list["Sitter"], dict[str, str], list[Path]]:
+    from PIL import Image
+
+    from osascreen.cropping import crop
+    from osascreen.evidence.exam.observer import Sitter
+    from osascreen.evidence.photos import Photo
+    from osascreen.evidence.widths import Widths
+
+    cropped = crop(photos, kind="front", boxes=boxes, backbone=backbone).photos
+    sitters = [
+        Sitter(photo.image, Photo.of(Image.open(BytesIO(photo.png))), Widths.of(photo.landmarks))
+        for photo in cropped
+        if photo.png
+    ]
+    refused = {photo.image: photo.problem for photo in cropped if photo.problem}
+    if not sitters:
+        name, problem = next(iter(refused.items()))
+        raise InputError(f"None of the photos can be used. {name}: {problem}")
+    return sitters, refused, [photo.path for photo in cropped]

@@ -1,0 +1,31 @@
+"""The page that shows an exam's result, with every question and answer behind it."""
+
+from collections.abc import Mapping, Sequence
+
+from osascreen.evidence.exam.marks import Check
+from osascreen.evidence.standing import Standing
+from osascreen.reports.page import render
+
+_MARKS = {True: "passed", False: "failed", None: "not made"}
+
+
+def headline(standing: Standing) -> str:
+    return standing.caution or "These language models passed the exam."
+
+
+def mark(check: Check) -> str:
+    return _MARKS[check.passed]
+
+
+def exam_page(
+    vlm: str, llm: str, standing: Standing, checks: Sequence[Check], refused: Mapping[str, str]
+) -> str:
+    return render(
+        "exam.html",
+        vlm=vlm,
+        llm=llm,
+        headline=headline(standing),
+        checks=checks,
+        refused=refused,
+        mark=mark,
+    )
