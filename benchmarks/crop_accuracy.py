@@ -128,6 +128,7 @@ def measure_refusals(photos: Sequence[LabelledPhoto], xrays: Path) -> None:
     spoilers: dict[str, Callable[[LabelledPhoto], Image.Image]] = {
         "nobody": lambda photo: clutter(),
         "an X-ray": lambda photo: Image.open(next(skulls)),
+        "black and white (good)": lambda photo: Image.open(photo.path).convert("L"),
         "two people": lambda photo: beside_another(photo, photos),
         "the other view": lambda photo: Image.open(
             photo.path.parents[1]

@@ -15,7 +15,7 @@ from osascreen.images.files import UnusableImageError, digest, read_file
 from osascreen.images.given_boxes import GivenBox, GivenBoxes
 from osascreen.images.twins import fingerprint
 
-_METHOD = "3"
+_METHOD = "4"
 """Raise this with any change to how photos are decoded, refused or cropped."""
 
 
@@ -24,7 +24,7 @@ class StoredPortrait:
     key: str
     """Stands for the photo's content and for everything that decided its crop."""
     arrays: dict[str, Array]
-    """Some of `crop`, `person` and `surroundings`, as in `Portrait`, and `fingerprint`."""
+    """Some of `crop`, `person`, `surroundings`, `landmarks` (in the crop) and `fingerprint`."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,7 @@ class PortraitStore:
             "crop": np.asarray(portrait.crop),
             "person": np.asarray(portrait.person),
             "surroundings": np.asarray(portrait.surroundings),
+            "landmarks": portrait.crop_landmarks(),
             "fingerprint": fingerprint(picture.image),
         }
 

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 from PIL import Image, ImageOps
 
+from osascreen.arrays import Floats
 from osascreen.images.backbone import Backbone
 from osascreen.images.decoding import Picture
 from osascreen.images.face_head import person_logits
 from osascreen.images.face_search import FaceSearch
-from osascreen.images.faces import CROP_PIXELS, FACINGS, PROFILE_LANDMARKS, Face, Kind
+from osascreen.images.faces import CROP_PIXELS, FACINGS, LANDMARKS, PROFILE_LANDMARKS, Face, Kind
 from osascreen.images.geometry import Box
 from osascreen.images.given_boxes import GivenBox
 from osascreen.images.refusals import refusal, wrong_view
@@ -29,6 +31,15 @@ class Portrait:
     """White where `crop` shows the person."""
     surroundings: Image.Image
     """A sample of the background."""
+
+    def crop_landmarks(self) -> Floats:
+        """The (x, y) of each of `LANDMARKS` in pixels of `crop`, or NaN where it was not seen."""
+        square = self.box.squared()
+        seen = np.array([self.landmarks.get(name, (np.nan, np.nan)) for name in LANDMARKS])
+        points: Floats = (seen - (square.left, square.top)) * CROP_PIXELS / square.width
+        if self.facing == "left":
+            points[:, 0] = CROP_PIXELS - points[:, 0]
+        return points
 
 
 @dataclass(frozen=True)

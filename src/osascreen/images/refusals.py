@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from osascreen.images import sharpness
 from osascreen.images.decoding import Picture
 from osascreen.images.faces import FACINGS, Face, Kind
@@ -13,6 +15,8 @@ MOST_BLUR = 0.022
 _BYSTANDER = 0.3
 """A face this much narrower than the largest, as on a poster or a badge, is not counted."""
 _ROOM_UNDER_CHIN = 0.03
+_SURE_IN_GREY = 0.8
+_FAINTEST_COLOUR = 3
 
 
 def refusal(picture: Picture, faces: Sequence[Face], kind: Kind) -> str | None:
@@ -22,6 +26,11 @@ def refusal(picture: Picture, faces: Sequence[Face], kind: Kind) -> str | None:
             return "The picture is too small to show a face. Use the full-size original."
         return "No face was found. Take the head and neck from closer, or give a box."
     face = faces[0]
+    if _may_be_an_xray(picture, face):
+        return (
+            "No upright face was found in this grey picture. If it is an X-ray, give it as a "
+            "cephalogram. If not, use the colour original, or give a box."
+        )
     count = sum(other.box.width > _BYSTANDER * face.box.width for other in faces)
     if count > 1:
         return "Several faces were found. Photograph the patient alone, or give a box."
@@ -41,6 +50,15 @@ def wrong_view(view: str, kind: Kind) -> str | None:
     if kind == "profile":
         return "Wrong view: this is a front view, not a profile. Photograph the side of the head."
     return "Wrong view: this is a profile, not a front view. Have the patient face the camera."
+
+
+def _may_be_an_xray(picture: Picture, face: Face) -> bool:
+    """The head sees a doubtful face in most skulls, and a sure one in a black-and-white photo."""
+    upright = max(face.views[view] for views in FACINGS.values() for view in views)
+    if face.confidence * upright >= _SURE_IN_GREY:
+        return False
+    pixels = np.asarray(picture.image.resize((32, 32)))
+    return bool(np.ptp(pixels, axis=-1).mean() < _FAINTEST_COLOUR)
 
 
 def _too_small(face: Face) -> str | None:

@@ -13,6 +13,7 @@ class Crop:
     key: str
     """Stands for the content, in a cache."""
     pixels: Array
+    """A square whose side is that of a face's crop, or half of it."""
     person: Array
     """255 where `pixels` show the person, and 0 where they are blank."""
 

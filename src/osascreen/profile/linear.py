@@ -10,6 +10,7 @@ from PIL import Image
 from osascreen.arrays import Array, Floats, Ints
 from osascreen.images.backbone_weights import PATCH, WIDTH
 from osascreen.images.cache import Cache
+from osascreen.images.faces import CROP_PIXELS
 from osascreen.images.files import digest
 from osascreen.images.ridge import fit_ridge
 from osascreen.profile.learner import Crop
@@ -20,7 +21,7 @@ _GRID = 16
 # nose, mouth and jaw; chin and neck.
 _REGION_OF_ROW = np.repeat([0, 1, 2], [7, 4, 5])
 _REGIONS = np.eye(3, dtype=np.float32)[:, _REGION_OF_ROW]
-_METHOD = "1"
+_METHOD = "2"
 """Raise this with any change to the features."""
 
 
@@ -67,9 +68,12 @@ class LinearLearner:
         # Imported here so that a run on cached photos does without torch.
         from osascreen.images.backbone import load_backbone
 
-        side = _GRID * PATCH
+        # A smaller picture gets fewer patches, each of which stands for several cells.
+        cells = CROP_PIXELS // len(crop.pixels)
+        side = _GRID // cells * PATCH
         pixels = np.asarray(Image.fromarray(crop.pixels).resize((side, side)))
         patches = load_backbone(self.backbone).patches(pixels[None])[0].half().cpu().numpy()
+        patches = patches.repeat(cells, 0).repeat(cells, 1)
         rows = (patches * _shares(crop.person)[..., None]).sum(1)
         return {"patches": patches, "features": (_REGIONS @ rows).ravel()}
 

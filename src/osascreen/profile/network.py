@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from PIL import Image
 
 from osascreen.arrays import Array, Floats, Ints
 from osascreen.images.device import as_input
@@ -36,7 +37,7 @@ class NetworkLearner:
         return np.zeros((rows, CROP_PIXELS, CROP_PIXELS, 3), dtype=np.uint8)
 
     def describe(self, crop: Crop) -> Array:
-        return crop.pixels
+        return np.asarray(Image.fromarray(crop.pixels).resize((CROP_PIXELS, CROP_PIXELS)))
 
     def fit(self, values: Array, outcome: Ints, groups: Ints, seed: int) -> Parameters:
         network, validation = _new_network(seed), validation_rows(outcome, groups, seed)

@@ -11,7 +11,6 @@ from PIL import Image
 from osascreen.arrays import Array, Floats, Ints
 from osascreen.images.backbone_weights import NAME, REVISION
 from osascreen.images.drawing import encoded, heat_map
-from osascreen.images.faces import CROP_PIXELS
 from osascreen.images.files import UnusableImageError, digest
 from osascreen.images.portrait_store import PortraitStore, StoredPortrait
 from osascreen.images.twins import find_twins
@@ -91,6 +90,5 @@ def _face(portrait: StoredPortrait) -> Crop:
 
 
 def _background(portrait: StoredPortrait) -> Crop:
-    size = (CROP_PIXELS, CROP_PIXELS)
-    image = Image.fromarray(portrait.arrays["surroundings"]).resize(size)
-    return Crop(digest(portrait.key, BACKGROUND), np.asarray(image), np.full(size, 255, np.uint8))
+    pixels = portrait.arrays["surroundings"]
+    return Crop(digest(portrait.key, BACKGROUND), pixels, np.full_like(pixels[..., 0], 255))
