@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from osascreen import InputError, read_cohort, screen
+from osascreen.risk.builtin import builtin_path
 
 DEMO = str(files("osascreen") / "demo" / "synthetic-waiting-list.csv")
 SCORES = ["stop_bang", "nosas", "no_apnea", "goal", "osa50", "berlin", "ess"]
@@ -159,3 +160,12 @@ def test_table_path_imports_neither_torch_nor_scikit_learn(tmp_path):
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert "pandas" in imported
     assert not imported & {"torch", "sklearn", "xgboost", "matplotlib"}
+
+
+def test_model_file_is_never_overwritten(tmp_path):
+    model = tmp_path / "report.html"
+    model.write_bytes(builtin_path(15).read_bytes())
+    with pytest.raises(InputError, match="is an input"):
+        screen(DEMO, model).save(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == [model.name]
+    assert model.read_bytes() == builtin_path(15).read_bytes()

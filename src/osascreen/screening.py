@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,10 @@ from osascreen.arrays import Array
 from osascreen.cohort import CohortLike, as_cohort
 from osascreen.cohort.problems import gather, per_row
 from osascreen.errors import InputError
+from osascreen.evidence.account import EvidenceOptions
 from osascreen.outputs import PathLike, output_paths
-from osascreen.patients import ImageOptions, Patients, prepare, sources_of
+from osascreen.patients import ImageOptions, Patients, model_files, prepare
+from osascreen.reports import screening_cards
 from osascreen.reports.csv_file import write_csv
 from osascreen.reports.listing import Listing
 from osascreen.risk.builtin import ModelLike, as_model
@@ -20,15 +23,21 @@ from osascreen.risk.card import Card
 from osascreen.risk.decision import Tier, Triage, decide
 from osascreen.risk.model import Prediction
 from osascreen.risk.phrases import listed
-from osascreen.risk.reasons import cautions, foreign_rate, reasons
+from osascreen.risk.reasons import SCORE_ONLY, cautions, foreign_rate, reasons
+from osascreen.screening_evidence import Cards, open_sources
 
 FILES = {
     "csv": "screening.csv",
     "xlsx": "screening.xlsx",
     "html": "report.html",
     "json": "screening.json",
+    "fhir": "screening.fhir.json",
+    "patients": "patient-reports.html",
 }
 DEFAULT_FORMATS = ("csv", "xlsx", "html")
+CARDS_FILE = "cards.jsonl"
+MOST_WORKBOOK_ROWS = 1_048_575
+"""What a sheet holds under its header."""
 _MOSTLY_REFERRED = 0.85
 
 
@@ -39,10 +48,16 @@ class Screening(Listing):
         return f"Screening({', '.join(f'{name}={n}' for name, n in self.counts.items())})"
 
     def save(self, folder: PathLike, formats: str | Iterable[str] = DEFAULT_FORMATS) -> list[Path]:
-        """Write the list as any of csv, xlsx, html and json, and return the paths."""
-        chosen = as_formats(formats)
-        paths = output_paths(folder, [FILES[name] for name in chosen], self.cohort.inputs)
-        for name, path in zip(chosen, paths, strict=True):
+        """Write the list in any of the formats in `FILES`, and return the paths.
+
+        Evidence cards, if there are any, also go to `cards.jsonl`.
+        """
+        files = {name: FILES[name] for name in as_formats(formats)}
+        require_room(len(self.table), files)
+        if self.accounts:
+            files["cards"] = CARDS_FILE
+        paths = output_paths(folder, files.values(), [*self.cohort.inputs, *self.other_inputs])
+        for name, path in zip(files, paths, strict=True):
             if name == "csv":
                 write_csv(self.table, path)
             else:
@@ -60,6 +75,14 @@ def as_formats(formats: str | Iterable[str]) -> list[str]:
     return chosen
 
 
+def require_room(rows: int, formats: Iterable[str]) -> None:
+    if "xlsx" in formats and rows > MOST_WORKBOOK_ROWS:
+        raise InputError(
+            f"A workbook holds {MOST_WORKBOOK_ROWS:,} rows, and this list has {rows:,}. "
+            "Leave xlsx out, as in --format csv,html."
+        )
+
+
 def screen(
     cohort: CohortLike,
     model: ModelLike = None,
@@ -71,6 +94,8 @@ def screen(
     neck_by_sex: bool = False,
     images: ImageOptions | None = None,
     illustrate: bool = True,
+    evidence: bool | EvidenceOptions = False,
+    decide_by: Literal["model", "evidence"] = "model",
 ) -> Screening:
     """Decide who should get a sleep study first.
 
@@ -80,37 +105,52 @@ def screen(
 
     `slots` marks who gets the next studies. `max_wait` moves whoever has waited more days than
     that to the end of the urgent tier. `illustrate` keeps crops and heat maps for the report.
+
+    `evidence` adds seven cards from each front photo: measured on it, or written by the language
+    models in `EvidenceOptions`. They change no decision unless `decide_by` is "evidence".
     """
     if min(slots or 0, max_wait or 0) < 0:
         raise InputError("The number of slots and the maximum wait cannot be negative.")
     fitted = as_model(model, ahi).at_sensitivity(sensitivity)
-    with (images or ImageOptions()).workspace() as workspace:
-        patients = prepare(
-            as_cohort(cohort), sources_of(fitted, workspace), neck_by_sex=neck_by_sex
-        )
+    listed_cohort, images = as_cohort(cohort), images or ImageOptions()
+    options = EvidenceOptions() if evidence is True else evidence or None
+    with images.workspace() as workspace:
+        sources, writer = open_sources(fitted, options, listed_cohort, workspace)
+        _check_decider(decide_by, has_cards=writer is not None)
+        patients = prepare(listed_cohort, sources, neck_by_sex=neck_by_sex)
         illustrations = {
             source.label: source.illustrate(fitted.sources[name].members, patients.cohort.table)
             for name, source in patients.sources.items()
             if illustrate
         }
+        cards = Cards.write(writer, patients, workspace)
         values = patients.values_for(fitted)
     prediction = patients.predict(fitted, values)
-    triage = decide(patients.facts, patients.scores, prediction, max_wait)
+    verdicts = screening_cards.verdicts(cards.accounts) if decide_by == "evidence" else None
+    triage = decide(patients.facts, patients.scores, prediction, max_wait, verdicts)
     doubts = cautions(patients.facts, fitted.card, values, ~np.isnan(prediction.excess))
     table = _table(
         patients,
         prediction,
         triage,
         reasons(triage, prediction, fitted, values, max_wait),
-        per_row(gather([patients.problems(), doubts]), len(values)),
+        per_row(gather([patients.problems(), doubts, cards.problems]), len(values)),
     )
+    if cards.accounts:
+        table = screening_cards.with_verdicts(table, cards.accounts, triage)
     if slots is not None:
         table.insert(4, "slot", np.where(triage.rank <= slots, "yes", "no"))
+    read = [*model_files(model), images.boxes, options.exam if options else None]
     order = np.argsort(triage.rank, kind="stable")
     return Screening(
         table=table.take(order).reset_index(drop=True),
         order=order,
-        notes=[*_notes(fitted.card, values, triage, max_wait, patients), *patients.notes()],
+        notes=[
+            *screening_cards.notes(cards.accounts, triage, fitted),
+            *cards.notes,
+            *_notes(fitted.card, values, triage, max_wait, patients),
+            *patients.notes(cards.fields),
+        ],
         cohort=patients.cohort,
         scores=patients.scores,
         model=fitted,
@@ -119,7 +159,16 @@ def screen(
         prediction=prediction,
         triage=triage,
         illustrations=illustrations,
+        accounts=cards.accounts,
+        other_inputs=[Path(path).absolute() for path in read if path],
     )
+
+
+def _check_decider(decide_by: str, *, has_cards: bool) -> None:
+    if decide_by not in ("model", "evidence"):
+        raise InputError(f'The decision is by "model" or by "evidence", not by "{decide_by}".')
+    if decide_by == "evidence" and not has_cards:
+        raise InputError("--decide-by evidence needs cards. Add --evidence.")
 
 
 def _table(
@@ -148,10 +197,13 @@ def _notes(
     screened = triage.tier[triage.tier != Tier.NOT_SCREENED]
     referred = float(np.mean(screened != Tier.LOWER)) if len(screened) else 0
     if referred > _MOSTLY_REFERRED:
+        remedy = "train --inputs clinical,evidence" if triage.by_evidence else "calibrate"
         notes.append(
             f"{referred:.0%} of the screened patients are referred, so go by the rank. To fit the "
-            "thresholds to your clinic, run osascreen calibrate on past patients with an AHI."
+            f"thresholds to your clinic, run osascreen {remedy} on past patients with an AHI."
         )
+    if card.is_score:
+        notes.append(SCORE_ONLY)
     if card.foreign_site:
         notes.append(foreign_rate(card))
     if absent := [each.label for each in card.inputs if values[each.name].isna().all()]:

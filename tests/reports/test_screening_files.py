@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from osascreen import InputError, screen
-from osascreen.reports import screening_json, screening_xlsx
+from osascreen.reports import screening_json
 from osascreen.reports.screening_terminal import show
 from osascreen.reports.screening_words import card_in_brief
 
@@ -113,9 +113,9 @@ def test_text_stays_text_in_the_workbook(awkward, tmp_path):
 
 
 def test_list_too_long_for_a_workbook_is_refused_with_the_remedy(demo, tmp_path, monkeypatch):
-    monkeypatch.setattr(screening_xlsx, "MOST_ROWS", 39)
+    monkeypatch.setattr("osascreen.screening.MOST_WORKBOOK_ROWS", 39)
     with pytest.raises(InputError, match=r"holds 39 rows.*--format csv"):
-        demo.save(tmp_path, "xlsx")
+        demo.save(tmp_path, "csv,xlsx")
     assert not list(tmp_path.iterdir())
 
 

@@ -1,7 +1,6 @@
 """`report.html`, in a real browser."""
 
 import io
-import shutil
 from dataclasses import replace
 from importlib.resources import files
 
@@ -9,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.image import imsave
-from playwright.sync_api import sync_playwright
 
 from osascreen import screen
 from osascreen.reports.listing import RANKING
@@ -17,15 +15,6 @@ from osascreen.sources import Illustration
 
 DEMO = str(files("osascreen") / "demo" / "synthetic-waiting-list.csv")
 HEAVY = {"sex": "M", "age": 60, "bmi": 38, "neck_cm": 46}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on the PATH")
-    flags = ["--no-sandbox", "--disable-gpu", "--disable-background-networking"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 
 @pytest.fixture(scope="module")
@@ -157,3 +146,13 @@ def test_page_fits_a_phone(report, demo):
     page.set_viewport_size({"width": 360, "height": 740})
     details(page, "DEMO-03")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_score_of_a_case_control_model_is_not_shown_as_a_percentage(report, demo):
+    model = replace(demo.model, card=replace(demo.model.card, is_score=True))
+    listing = screen(DEMO, model)
+    page = report(listing)
+    assert float(page.locator("tr.line .rate").first.inner_text()) == pytest.approx(
+        listing.table["probability"][0], abs=0.005
+    )
+    assert "a score, not a probability" in page.inner_text("ul.note")

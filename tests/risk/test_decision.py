@@ -192,3 +192,20 @@ def test_phrases_give_each_patient_only_the_words_that_apply():
     rows = np.array([[1, 1, 0, 0], [1, 0, 0, 0], [1, 1, 1, 0]], dtype=bool)
     text.say_which("Has {}.", zip(rows, "abc", strict=True))
     assert list(text.texts()) == ["First. Has a, b and c.", "Has a and c.", "Has c.", ""]
+
+
+def test_verdict_decides_only_tiers_3_and_4_and_unknown_is_never_lower():
+    cases = [
+        ({**LEAN, "pregnant": "yes"}, -1, False, 1),
+        ({**LEAN, "ess": 18}, -1, False, 2),
+        (LEAN, -1, True, 3),
+        (HEAVY, 1, False, 4),
+        (HEAVY, 1, None, 3),
+        (LEAN, -1, None, 5),
+        ({**LEAN, "age": 12}, np.nan, True, 5),
+    ]
+    patients, excess, verdicts, tiers = zip(*cases, strict=True)
+    ready, prediction = prepare(cohort(*patients)), Prediction.empty(len(cases))
+    prediction.excess[:] = excess
+    verdicts = pd.Series(verdicts, dtype="boolean")
+    assert tuple(decide(ready.facts, ready.scores, prediction, verdicts=verdicts).tier) == tiers

@@ -2,19 +2,40 @@
 
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from osascreen.cli import options
+from osascreen.cli import model_options, options
 from osascreen.cli.shared import cohort_from, images_from
+from osascreen.errors import InputError
+
+if TYPE_CHECKING:
+    from osascreen.evidence.account import EvidenceOptions
+    from osascreen.evidence.models import Precision
 
 Formats = Annotated[
-    str, typer.Option("--format", metavar="LIST", help="Any of csv, xlsx, html and json.")
+    str,
+    typer.Option(
+        "--format",
+        metavar="LIST",
+        help="Any of csv, xlsx, html, json, fhir, and patients (a printable page for each).",
+    ),
 ]
 MaxWait = Annotated[
     int | None,
     typer.Option(metavar="DAYS", min=0, help="Whoever has waited longer joins the urgent tier."),
+]
+Evidence = Annotated[
+    bool,
+    typer.Option(
+        "--evidence",
+        help="Add seven cards from each front photo: measured on it, or by --vlm and --llm.",
+    ),
+]
+DecideBy = Annotated[
+    Literal["model", "evidence"],
+    typer.Option(help="With evidence, the cards' verdict takes the place of the probability."),
 ]
 
 
@@ -38,16 +59,32 @@ def screen(
     cephalograms: options.Cephalograms = None,
     backbone: options.Backbone = None,
     boxes: options.Boxes = None,
+    evidence: Evidence = False,
+    decide_by: DecideBy = "model",
+    vlm: model_options.Vlm = None,
+    llm: model_options.Llm = None,
+    server: model_options.Server = None,
+    llm_server: model_options.LlmServer = None,
+    allow_remote: model_options.AllowRemote = False,
+    concurrency: model_options.Concurrency = 8,
+    timeout: model_options.Timeout = 120,
+    precision: model_options.Precision = "auto",
+    exam: model_options.ExamFile = None,
 ) -> None:
     """Rank a waiting list: who should get a sleep study first, and why."""
     from osascreen import screening
     from osascreen.reports.screening_terminal import show
 
     chosen = screening.as_formats(formats)
+    written = cards_from(
+        output, vlm, llm, server, llm_server, allow_remote, concurrency, timeout, precision, exam
+    )
+    cohort = cohort_from(
+        tables, columns, encoding, sheet, as_of, front_photos, profile_photos, cephalograms
+    )
+    screening.require_room(len(cohort), chosen)
     result = screening.screen(
-        cohort_from(
-            tables, columns, encoding, sheet, as_of, front_photos, profile_photos, cephalograms
-        ),
+        cohort,
         model,
         ahi=ahi,
         sensitivity=sensitivity,
@@ -56,8 +93,36 @@ def screen(
         neck_by_sex=neck_by_sex,
         images=images_from(output, backbone, boxes),
         illustrate="html" in chosen,
+        evidence=written or evidence,
+        decide_by=decide_by,
     )
     show(result, result.save(output, chosen))
+
+
+def cards_from(
+    output: Path,
+    vlm: str | None,
+    llm: str | None,
+    server: str | None,
+    llm_server: str | None,
+    allow_remote: bool,
+    concurrency: int,
+    timeout: float,
+    precision: "Precision",
+    exam: Path | None,
+) -> "EvidenceOptions | None":
+    """The options for cards from language models, if the user gave any of them."""
+    from osascreen.evidence.account import EvidenceOptions
+    from osascreen.evidence.models import ModelOptions
+
+    if all(given is None for given in (vlm, llm, server, llm_server, exam)):
+        return None
+    if not (vlm and llm):
+        raise InputError("Name both models: --vlm for the photos and --llm for the cards.")
+    models = ModelOptions(
+        vlm, llm, server, llm_server, allow_remote, concurrency, timeout, precision
+    )
+    return EvidenceOptions(models, exam, output / "traces")
 
 
 def demo(

@@ -4,6 +4,9 @@ Only the records are imported here, so that cards from landmarks need no languag
 The pipeline is in `osascreen.evidence.pipeline`.
 """
 
+from collections.abc import Mapping
+from typing import Any
+
 from osascreen.evidence.cards import (
     Adjudication,
     Card,
@@ -18,6 +21,7 @@ from osascreen.evidence.cards import (
     Verdict,
     Visibility,
 )
+from osascreen.sources import Source, Workspace
 
 __all__ = [
     "Adjudication",
@@ -32,4 +36,12 @@ __all__ = [
     "Target",
     "Verdict",
     "Visibility",
+    "create",
 ]
+
+
+def create(settings: Mapping[str, Any], workspace: Workspace) -> Source:
+    """The evidence source. `{"options": EvidenceOptions(...)}` names language models for it."""
+    from osascreen.evidence.source import open_cards
+
+    return open_cards(settings, workspace)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import pandas as pd
 
@@ -43,6 +44,8 @@ class Listing:
     """By the source's label, then by cohort position."""
     accounts: Mapping[int, Account] = field(default_factory=dict)
     """Every row's evidence cards and photo, by cohort position. Empty if none were asked for."""
+    other_inputs: Sequence[Path] = ()
+    """Files read beside the cohort's, such as the model. No output may replace one."""
 
     @cached_property
     def contributions(self) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from osascreen.arrays import Array
 from osascreen.cohort.fields import FIELDS
+from osascreen.evidence.cards import Target
 from osascreen.outputs import write_text
 from osascreen.reports import screening_words as words
 from osascreen.reports.listing import RANKING, Listing
@@ -87,6 +88,28 @@ def _patients(listing: Listing) -> dict[str, Any]:
             for name, score in listing.scores.items()
         ],
         "pictures": _pictures(listing),
+        "accounts": _accounts(listing),
+        "isScore": listing.model.card.is_score,
+    }
+
+
+def _accounts(listing: Listing) -> dict[str, Any]:
+    if not listing.accounts:
+        return {"byLine": {}}
+    in_order = [listing.accounts[position] for position in listing.order]
+    without = [None if each.evidence.cards else each.evidence.problem for each in in_order]
+    return {
+        "targets": {target: target.label for target in Target},
+        "without": _packed(np.array(without, dtype=object)),
+        "byLine": {
+            line: {
+                **each.evidence.as_json(),
+                "tally": str(each.evidence.counts),
+                "photo": each.photo and data_uri(each.photo, "image/jpeg"),
+            }
+            for line, each in enumerate(in_order)
+            if each.evidence.cards
+        },
     }
 
 

@@ -5,19 +5,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
 
 from osascreen.arrays import Array
 from osascreen.cohort.fields import FIELDS
-from osascreen.errors import InputError
 from osascreen.outputs import atomic
 from osascreen.reports import screening_words as words
 from osascreen.reports.listing import RANKING, Listing
+from osascreen.reports.screening_cards import CARD_COLUMNS
 from osascreen.reports.screening_columns import (
     entered,
     leading_columns,
@@ -26,8 +28,6 @@ from osascreen.reports.screening_columns import (
     short_reasons,
 )
 
-MOST_ROWS = 1_048_575
-"""What a sheet holds under its header."""
 _PRINTED_OTHERS = 4
 # The clock's time here would make each run's file differ.
 _CREATED = datetime(2000, 1, 1)
@@ -49,22 +49,27 @@ class Column:
 
 
 def write(listing: Listing, path: Path) -> None:
-    if len(listing.table) > MOST_ROWS:
-        raise InputError(
-            f"A workbook holds {MOST_ROWS:,} rows, and this list has {len(listing.table):,}. "
-            "Leave xlsx out, as in --format csv,html."
-        )
     with (
         atomic(path) as temporary,
         # XlsxWriter's scratch files are patient data, so they stay in the output folder.
         TemporaryDirectory(prefix=".", dir=path.parent) as scratch,
-        temporary.open("wb") as file,
-        Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}) as book,
     ):
-        book.set_properties({"title": "Sleep study referral list", "created": _CREATED})
-        _short_list(book, listing)
-        _everyone(book, listing)
-        _notes(book, listing)
+        temporary.write_bytes(_workbook(listing, scratch))
+
+
+def _workbook(listing: Listing, scratch: str) -> bytes:
+    """Zipped in memory, since XlsxWriter leaves its archive open when a write fails."""
+    file = BytesIO()
+    options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
+    try:
+        with Workbook(file, options) as book:
+            book.set_properties({"title": "Sleep study referral list", "created": _CREATED})
+            _short_list(book, listing)
+            _everyone(book, listing)
+            _notes(book, listing)
+    except FileCreateError as error:
+        raise error.args[0] from error
+    return file.getvalue()
 
 
 def _short_list(book: Workbook, listing: Listing) -> None:
@@ -114,13 +119,16 @@ def _all_columns(listing: Listing) -> Iterator[Column]:
     yield _column("Tier", pd.Series(listing.triage.tier[order]).map(words.TIERS))
     if "slot" in table:
         yield _column("Slot", table["slot"])
+    shown_as = "0.000" if listing.model.card.is_score else _PERCENT
     for heading, shares in (
         (listing.model.card.probability_label, table["probability"]),
         ("Threshold", pd.Series(listing.prediction.threshold[order].round(4))),
     ):
-        yield replace(_column(heading, shares), number_format=_PERCENT)
+        yield replace(_column(heading, shares), number_format=shown_as)
     yield Column("Reasons", short_reasons(listing), 60)
     yield _column("Problems", table["problems"])
+    if listing.accounts:
+        yield from (_column(heading, table[name]) for name, heading in CARD_COLUMNS.items())
     yield _column("Could change the result", pd.Series(listing.could_change[order]))
     for name, score in listing.scores.items():
         totals = reworded(table[name], lambda total: int(total) if total.isdigit() else total)
@@ -173,6 +181,8 @@ def _sheet(
         book.add_format({**style, "align": "left", "num_format": each.number_format})
         for each in columns
     ]
+    # Text lies to the left by itself, and a style makes each cell slower to write.
+    text_styles = styles if wrapped else [None] * len(columns)
     sheet.set_row(0, _height([each.heading for each in columns], columns))
     for at, column in enumerate(columns):
         sheet.set_column(at, at, column.width)
@@ -185,7 +195,7 @@ def _sheet(
                 if wrapped:
                     sheet.write_blank(row, at, None, styles[at])
             elif isinstance(cell, str):
-                _write_text(sheet, row, at, cell, styles[at])
+                _write_text(sheet, row, at, cell, text_styles[at])
             else:
                 sheet.write_number(row, at, cell, styles[at])
     sheet.freeze_panes(1, 0)
@@ -215,6 +225,6 @@ def _lines(text: str, width: int) -> int:
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
     if text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter would copy this into the file as XML. In pieces, it is escaped.
-        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], style)
+        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], *filter(None, [style]))
     else:
         sheet.write_string(row, column, text, style)

@@ -49,6 +49,19 @@ class Triage:
     symptoms: list[Trigger]
     positive_scores: list[Trigger]
     """These count only for patients without a probability."""
+    verdicts: pd.Series | None = None
+    """Whether each patient's evidence cards are positive, if the user let them decide."""
+
+    @property
+    def by_evidence(self) -> bool:
+        return self.verdicts is not None
+
+    @property
+    def by_cards(self) -> Bools:
+        """The patients for whom a verdict stands in place of the probability and the scores."""
+        if self.verdicts is None:
+            return np.zeros(len(self.tier), dtype=bool)
+        return self.verdicts.notna().to_numpy()
 
     @property
     def decision(self) -> Array:
@@ -56,9 +69,17 @@ class Triage:
 
 
 def decide(
-    facts: Facts, scores: Mapping[str, Scored], prediction: Prediction, max_wait: int | None = None
+    facts: Facts,
+    scores: Mapping[str, Scored],
+    prediction: Prediction,
+    max_wait: int | None = None,
+    verdicts: pd.Series | None = None,
 ) -> Triage:
-    """Apply the first line that fits each patient. Rules only ever raise a decision."""
+    """Apply the first line that fits each patient. Rules only ever raise a decision.
+
+    With `verdicts`, the cards decide tiers 3 and 4. A patient without a verdict can still be
+    referred as usual, and is never given lower priority.
+    """
     urgent = [Trigger(FIELDS[name].label, FIELDS[name].label, facts.flag(name)) for name in URGENT]
     symptoms = _symptoms(facts, scores, prediction.weighed_symptoms)
     unscored = np.isnan(prediction.excess)
@@ -69,12 +90,17 @@ def decide(
     ]
     minor, is_urgent = is_minor(facts), any_fired(urgent)
     overdue = _overdue(facts, max_wait) & ~minor & ~is_urgent
+    likely = (prediction.excess >= 0) | any_fired(positive)
+    lower = ~unscored | is_no(scores["stop_bang"].positive)
+    if verdicts is not None:
+        lower = is_no(verdicts)
+        likely = is_yes(verdicts) | (likely & ~lower)
     lines = [
         (minor, Tier.NOT_SCREENED),
         (is_urgent | overdue, Tier.URGENT),
         (any_fired(symptoms), Tier.SYMPTOMS),
-        ((prediction.excess >= 0) | any_fired(positive), Tier.LIKELY),
-        (~unscored | is_no(scores["stop_bang"].positive), Tier.LOWER),
+        (likely, Tier.LIKELY),
+        (lower, Tier.LOWER),
     ]
     tier = np.select([rows for rows, _ in lines], [tier for _, tier in lines], Tier.NOT_SCREENED)
 
@@ -83,7 +109,7 @@ def decide(
     rank = np.empty(len(tier))
     rank[np.lexsort((-lead, overdue, tier))] = np.arange(1, len(tier) + 1)
     rank[tier == Tier.NOT_SCREENED] = np.nan
-    return Triage(tier, rank, minor, overdue, urgent, symptoms, positive)
+    return Triage(tier, rank, minor, overdue, urgent, symptoms, positive, verdicts)
 
 
 def is_minor(facts: Facts) -> Bools:
@@ -110,7 +136,7 @@ def _symptoms(facts: Facts, scores: Mapping[str, Scored], weighed: Bools) -> lis
 
 
 def any_fired(triggers: list[Trigger]) -> Bools:
-    return np.any([is_yes(trigger.answers) for trigger in triggers], axis=0)
+    return np.asarray(np.any([is_yes(trigger.answers) for trigger in triggers], axis=0))
 
 
 def _overdue(facts: Facts, max_wait: int | None) -> Bools:

@@ -21,7 +21,7 @@ def could_change(
 ) -> Array:
     """A list in words for each patient; empty where no missing answer could."""
     open_ = (triage.tier >= Tier.LOWER) & ~triage.minor
-    by_model = (triage.tier >= Tier.LIKELY) & ~triage.minor
+    by_model = (triage.tier >= Tier.LIKELY) & ~triage.minor & ~triage.by_cards
     items = {
         each.label: _could_flip(each, by_model, prediction, model, values, male)
         for each in model.card.inputs

@@ -16,8 +16,9 @@ function fromTemplate(id) {
 
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
-// Never 0% or 100%: no screen is that sure.
+// Never 0% or 100%: no screen is that sure. A bare score must not look like a probability.
 function percent(share, digits) {
+  if (data.isScore) return share.toFixed(digits + 2);
   if (share > 0.99) return "over 99%";
   return share < 0.01 ? "under 1%" : `${(100 * share).toFixed(digits)}%`;
 }
@@ -38,6 +39,7 @@ function summaryRow(line, isOpen) {
   parts.decision.classList.add(BADGES[get("decision")] ?? "none");
   if (!get("slot")) parts.slot.remove();
   parts.tier.textContent = data.tiers[get("tier")];
+  parts.tier.after(...verdictLine(line));
   parts.reasons.textContent = get("reasons");
   parts.problems.textContent = get("problems");
   if (!get("problems")) parts.problem.remove();
@@ -71,6 +73,7 @@ function detailsRow(line) {
   }
   const unknown = data.entered.filter(({ value }) => cell(value, line) === null);
   parts.unknown.textContent = unknown.length ? `Unknown: ${unknown.map((f) => f.label).join(", ")}.` : "";
+  parts.pictures.before(...accountPanel(line));
   parts.pictures.append(...data.pictures.flatMap((source) => figures(source, line)));
   return parts.root;
 }

@@ -1,0 +1,54 @@
+"""Measure the volunteers' front photos, as the norms against which measured cards are read.
+
+    python -m scripts.fit_face_norms ../shared/data/faces
+
+The photos go through the face finder as a patient's would, so that its bias cancels. Run this
+again after refitting the finder, and raise `VERSION` in `evidence/measured/rule.py`.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from osascreen.evidence.fronts import Front, read_fronts
+from osascreen.evidence.measured.proportions import proportions, turn
+from osascreen.patients import ImageOptions
+
+OUTPUT = Path(__file__).parents[1] / "src/osascreen/evidence/measured/volunteers.json"
+CREDIT = (
+    "Measured on the Face Research Lab London Set, DeBruine and Jones 2017, "
+    "doi:10.6084/m9.figshare.5047666, CC BY 4.0"
+)
+
+
+def volunteers_fronts(faces: Path, people: pd.DataFrame, cache: Path | None) -> dict[int, Front]:
+    """The photos that the finder accepts, by the index of `people`."""
+    table = pd.DataFrame({"front_photo": [str(faces / name) for name in people["front"]]})
+    with ImageOptions(cache).workspace() as workspace:
+        read = zip(people.index, read_fronts(table, workspace), strict=True)
+        return {at: front for at, front in read if isinstance(front, Front)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("faces", type=Path, help="the folder that holds people.csv")
+    parser.add_argument("--cache", type=Path, help="a folder in which to keep the crops")
+    arguments = parser.parse_args()
+    people = pd.read_csv(arguments.faces / "people.csv")
+    fronts = volunteers_fronts(arguments.faces, people, arguments.cache)
+    measured = pd.DataFrame({at: proportions(f.landmarks) for at, f in fronts.items()}).T
+    document: dict[str, object] = {"credit": CREDIT, "unit": "the distance between the pupils"}
+    for sex, group in measured.groupby(people["sex"]):
+        document[str(sex)] = {
+            "people": len(group),
+            "median_age": people["age"][group.index].median(),
+            "proportions": group.agg(["mean", "std"]).rename({"std": "sd"}).round(4).to_dict(),
+        }
+    OUTPUT.write_text(json.dumps(document, indent=2) + "\n")
+    print(f"The greatest turn: {max(turn(f.landmarks) for f in fronts.values()):.3f}")
+
+
+if __name__ == "__main__":
+    main()

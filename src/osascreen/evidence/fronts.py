@@ -1,0 +1,59 @@
+"""Each patient's front photo, cropped and with its landmarks, or the reason why there is none."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from osascreen.arrays import Array
+from osascreen.cohort.cohort import field_column
+from osascreen.cohort.fields import ADULT_FROM
+from osascreen.evidence.widths import Landmarks
+from osascreen.images.cache import Cache
+from osascreen.images.faces import LANDMARKS
+from osascreen.images.files import UnusableImageError
+from osascreen.images.given_boxes import read_boxes
+from osascreen.images.portrait_store import PortraitStore
+from osascreen.progress import track
+from osascreen.sources import Workspace
+
+
+@dataclass(frozen=True)
+class Front:
+    crop: Array
+    landmarks: Landmarks
+    """In pixels of `crop`; only those that were seen."""
+    fingerprint: Array
+
+
+@dataclass(frozen=True)
+class NoFront:
+    reason: str
+    is_fault: bool = False
+    """A photo was given and could not be used."""
+
+
+def read_fronts(patients: pd.DataFrame, workspace: Workspace) -> Iterator[Front | NoFront]:
+    """One entry for each row, a photo at a time. A child's photo is never opened."""
+    boxes = read_boxes(workspace.boxes)
+    store = PortraitStore("front", Cache(workspace.folder / "portraits"), boxes, workspace.backbone)
+    paths, minor = field_column(patients, "front_photo"), field_column(patients, "age") < ADULT_FROM
+    for path, is_minor in track(zip(paths, minor, strict=True), "Reading front photos", len(paths)):
+        if is_minor:
+            yield NoFront(f"Cards are not made for patients under {ADULT_FROM}.")
+        elif pd.isna(path):
+            yield NoFront("No front photo was given.")
+        else:
+            yield _front(store, Path(path))
+
+
+def _front(store: PortraitStore, path: Path) -> Front | NoFront:
+    try:
+        arrays = store.get(path, ("crop", "landmarks", "fingerprint")).arrays
+    except UnusableImageError as error:
+        return NoFront(f'The front photo "{path.name}" was not used. {error}', is_fault=True)
+    points = zip(LANDMARKS, arrays["landmarks"].tolist(), strict=True)
+    seen = {name: (x, y) for name, (x, y) in points if np.isfinite(x)}
+    return Front(arrays["crop"], seen, arrays["fingerprint"])

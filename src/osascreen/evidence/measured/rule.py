@@ -1,0 +1,171 @@
+"""The rule that turns measurements into seven cards."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from osascreen.evidence.cards import Card, Confidence, Direction, Strength, Target, Visibility
+from osascreen.evidence.measured.proportions import Norm, volunteer_norms
+
+VERSION = "1"
+"""Raise this with any change to the cards that a photo gets: models have learned their weights."""
+
+_LIMITS = (-1, 0, 1, 2)
+"""In standard deviations towards the sign. They part the weights -2, -1, 0, 1 and 2."""
+_SEXES = ("female", "male")
+
+
+@dataclass(frozen=True)
+class Sign:
+    """A measurement that speaks for OSA on one side of its norm."""
+
+    measure: str
+    present: str
+    absent: str
+    caveat: str = ""
+    partial: bool = False
+    """The region's chief sign is out of sight, so its card can only support, and only weakly."""
+
+
+@dataclass(frozen=True)
+class Angle:
+    column: str
+    sign: Sign
+    norm: Norm
+    """Steiner's norm, with the spread among the orthodontic patients of the Aariz set."""
+    towards: int
+    """1 where a larger angle is the sign, and -1 where a smaller one is."""
+
+
+ON_PHOTO = {
+    Target.NECK: Sign("The neck's width", "A wide neck", "The neck is not wide"),
+    Target.FAT: Sign(
+        "The width across the jaw",
+        "A full lower face",
+        "The lower face is not full",
+        "Width does not tell fat from bone or a beard.",
+    ),
+    Target.LOWER_JAW: Sign(
+        "The height from nose to chin",
+        "A long lower face",
+        "The lower face is not long",
+        "A front view cannot show a set-back jaw.",
+        partial=True,
+    ),
+    Target.MIDFACE: Sign(
+        "The width across the cheekbones",
+        "A wide midface",
+        "The midface is not wide",
+        "A front view cannot show a flat midface.",
+        partial=True,
+    ),
+}
+ON_XRAY = {
+    Target.CHIN: Angle(
+        "anb_deg",
+        Sign("ANB", "A chin behind the upper jaw", "The chin does not recede"),
+        Norm(2, 3.1),
+        1,
+    ),
+    Target.LOWER_JAW: Angle(
+        "snb_deg",
+        Sign("SNB", "A set-back lower jaw", "The lower jaw is not set back"),
+        Norm(80, 4.5),
+        -1,
+    ),
+    Target.MIDFACE: Angle(
+        "sna_deg",
+        Sign("SNA", "A set-back upper jaw", "The upper jaw is not set back"),
+        Norm(82, 4.1),
+        -1,
+    ),
+}
+_HIDDEN = {
+    Target.CHIN: "A front view cannot show a set-back chin. A cephalogram can.",
+    Target.MOUTH: "A photo cannot show how crowded the mouth is.",
+    Target.NOSE: "The outside of the nose does not show whether it is blocked.",
+}
+
+
+def measured_cards(
+    proportions: Mapping[Target, float], sex: str | None, angles: Mapping[str, float]
+) -> tuple[Card, ...]:
+    """A cephalogram's angle takes the place of the photo wherever there is one."""
+    return tuple(
+        _from_xray(target, angles[ON_XRAY[target].column])
+        if target in ON_XRAY and ON_XRAY[target].column in angles
+        else _from_photo(target, proportions.get(target), sex)
+        for target in Target
+    )
+
+
+def _from_xray(target: Target, degrees: float) -> Card:
+    angle = ON_XRAY[target]
+    sign, distance = angle.sign, _distance(degrees, angle.norm)
+    seen = (
+        f"On the cephalogram, {sign.measure} is {degrees:.1f}°: "
+        f"{_side(distance)} the norm of {angle.norm.mean:g}°."
+    )
+    weight = _weight([angle.towards * distance])
+    return _card(target, seen, Visibility.HIGH, weight, _summary(sign, weight))
+
+
+def _from_photo(target: Target, value: float | None, sex: str | None) -> Card:
+    if value is None:
+        why = _HIDDEN.get(target, "The photo does not show it well enough to measure.")
+        return _card(target, "Not measured.", Visibility.UNCERTAIN, 0, why)
+    norms = {each: volunteer_norms(each)[target] for each in ([sex] if sex else _SEXES)}
+    distances = {each: _distance(value, norm) for each, norm in norms.items()}
+    against = " and ".join(
+        f"{_side(distances[each])} the {each} volunteers' {norm.mean:.2f}"
+        for each, norm in norms.items()
+    )
+    seen = f"is {value:.2f} times the distance between the pupils: {against}."
+    if target is Target.NOSE:
+        return _card(target, f"The nose's length {seen}", Visibility.MEDIUM, 0, _HIDDEN[target])
+    sign = ON_PHOTO[target]
+    weight = _weight(list(distances.values()))
+    split = not weight and any(_weight([each]) for each in distances.values())
+    summary = "This depends on the sex, which is unknown." if split else _summary(sign, weight)
+    visibility = Visibility.MEDIUM if sign.partial else Visibility.HIGH
+    weight = int(weight > 0) if sign.partial else weight
+    return _card(
+        target, f"{sign.measure} {seen}", visibility, weight, f"{summary} {sign.caveat}".strip()
+    )
+
+
+def _distance(value: float, norm: Norm) -> float:
+    """Rounded as the card shows it, so that a reader who applies the rule gets the same card."""
+    return round((value - norm.mean) / norm.sd, 1)
+
+
+def _side(distance: float) -> str:
+    if not distance:
+        return "level with"
+    return f"{abs(distance):.1f} SD {'above' if distance > 0 else 'below'}"
+
+
+def _weight(distances: Sequence[float]) -> int:
+    """The weight that holds under each of `distances`, of which an unknown sex gives two."""
+    weights = [bisect_right(_LIMITS, distance) - 2 for distance in distances]
+    return min(weights, key=abs) if min(weights) * max(weights) > 0 else 0
+
+
+def _summary(sign: Sign, weight: int) -> str:
+    if not weight:
+        return "Borderline: it counts neither way."
+    return f"{sign.present} is a sign of OSA." if weight > 0 else f"{sign.absent}."
+
+
+def _card(target: Target, seen: str, visibility: Visibility, weight: int, summary: str) -> Card:
+    """Never strong, nor of high confidence: the norms are not those of patients."""
+    leaning = Direction.SUPPORT if weight > 0 else Direction.AGAINST
+    return Card(
+        target,
+        seen,
+        visibility,
+        leaning if weight else Direction.UNCERTAIN,
+        Strength.MODERATE if abs(weight) > 1 else Strength.WEAK,
+        Confidence.MEDIUM if weight and visibility is Visibility.HIGH else Confidence.LOW,
+        summary,
+    )

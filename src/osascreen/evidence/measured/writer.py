@@ -1,0 +1,97 @@
+"""Cards for a cohort, from its front photos and any cephalograms."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from osascreen.cohort.cohort import field_column
+from osascreen.evidence.account import Account
+from osascreen.evidence.cards import Card, Evidence
+from osascreen.evidence.clinical import Clinical
+from osascreen.evidence.fronts import Front
+from osascreen.evidence.measured import rule
+from osascreen.evidence.measured.drawing import drawn
+from osascreen.evidence.measured.proportions import is_turned, proportions
+from osascreen.evidence.measured.verdict import adjudicate
+from osascreen.images.files import UnusableImageError
+from osascreen.images.xray.measurements import MEASUREMENTS
+from osascreen.images.xray.store import CephalogramStore
+
+CAUTION = (
+    "Measured cards compare the patient with young volunteers, by a rule that has not been tested "
+    "against sleep studies."
+)
+_TURNED = "The head is turned in the front photo, so nothing was measured on it."
+_UNSEEN = "No face could be measured in the front photo."
+
+
+@dataclass(frozen=True)
+class MeasuredWriter:
+    """Implements `osascreen.evidence.writers.Writer`."""
+
+    xrays: CephalogramStore | None = None
+
+    @property
+    def fields(self) -> Sequence[str]:
+        return ["front_photo", "cephalogram"] if self.xrays else ["front_photo"]
+
+    def settings(self) -> dict[str, Any]:
+        return {"cards": "measured", "rule": rule.VERSION}
+
+    def cards(
+        self, fronts: Iterable[tuple[int, Front]], patients: pd.DataFrame
+    ) -> dict[int, Sequence[Card]]:
+        return {row: cards for row, _, cards, _ in self._each(fronts, patients)}
+
+    def accounts(
+        self,
+        fronts: Iterable[tuple[int, Front]],
+        patients: pd.DataFrame,
+        clinical: Sequence[Clinical],
+    ) -> dict[int, Account]:
+        accounts = {}
+        for row, front, cards, on_photo in self._each(fronts, patients):
+            judged = adjudicate(cards, clinical[row])
+            evidence = Evidence(judged, cards, clinical[row].summary(), CAUTION)
+            accounts[row] = Account(evidence, drawn(front, on_photo))
+        return accounts
+
+    def _each(
+        self, fronts: Iterable[tuple[int, Front]], patients: pd.DataFrame
+    ) -> Iterator[tuple[int, Front, tuple[Card, ...], list[Card]]]:
+        """Each row with its photo, its cards, and those of them that were measured on the photo."""
+        sexes, xrays = (field_column(patients, name).tolist() for name in ("sex", "cephalogram"))
+        for row, front in fronts:
+            turned = is_turned(front.landmarks)
+            measured = {} if turned else proportions(front.landmarks)
+            angles, xray_problem = self._angles(xrays[row])
+            cards = rule.measured_cards(
+                measured, None if pd.isna(sexes[row]) else sexes[row], angles
+            )
+            photo_problem = _TURNED if turned else None if measured else _UNSEEN
+            from_xray = rule.ON_XRAY if angles else {}
+            on_photo = [c for c in cards if c.target in measured and c.target not in from_xray]
+            marked = tuple(
+                replace(card, problem=photo_problem)
+                if card.target in rule.ON_PHOTO and card.target not in from_xray
+                else replace(card, problem=xray_problem if card.target in rule.ON_XRAY else None)
+                for card in cards
+            )
+            yield row, front, marked, on_photo
+
+    def _angles(self, given: Any) -> tuple[dict[str, float], str | None]:
+        if self.xrays is None or pd.isna(given):
+            return {}, None
+        path = Path(given)
+        unused = f'The cephalogram "{path.name}" was not used.'
+        try:
+            values = self.xrays.get(path, ["measurements"]).arrays["measurements"].tolist()
+        except UnusableImageError as error:
+            return {}, f"{unused} {error}"
+        if not all(map(math.isfinite, values)):
+            return {}, f"{unused} Its landmarks were not found."
+        return dict(zip(MEASUREMENTS, values, strict=True)), None
