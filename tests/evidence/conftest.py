@@ -174,6 +174,6 @@ def _usual(request, form):
     return {name: usual[name] for name in form.model_fields}
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def scripted():
     return Scripted

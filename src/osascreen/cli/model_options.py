@@ -69,3 +69,19 @@ ExamFile = Annotated[
         rich_help_panel=_PANEL,
     ),
 ]
+OtherVlms = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="MODEL",
+        help="Another vision model, to ask directly and to try as the observer. May be repeated.",
+        rich_help_panel=_PANEL,
+    ),
+]
+OtherLlms = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="MODEL",
+        help="Another card writer and adjudicator to try. May be repeated.",
+        rich_help_panel=_PANEL,
+    ),
+]

@@ -46,11 +46,18 @@ class ModelOptions:
 
             # Refused before the other model is contacted or fetched.
             checked_address(self.llm_server, allow_remote=self.allow_remote)
-        vlm = self._open(self.vlm, self.server, sees=True)
-        llm_server = self.llm_server or self.server
-        if (self.llm, llm_server) == (self.vlm, self.server):
+        vlm = self.open_vlm(self.vlm)
+        if (self.llm, self.llm_server or self.server) == (self.vlm, self.server):
             return Pair(vlm, vlm)
-        return Pair(vlm, self._open(self.llm, llm_server, sees=False))
+        return Pair(vlm, self.open_llm(self.llm))
+
+    def open_vlm(self, name: str) -> "LanguageModel":
+        """Any vision model, in the place where `vlm` runs."""
+        return self._open(name, self.server, sees=True)
+
+    def open_llm(self, name: str) -> "LanguageModel":
+        """Any text model, in the place where `llm` runs."""
+        return self._open(name, self.llm_server or self.server, sees=False)
 
     def _open(self, name: str, server: str | None, *, sees: bool) -> "LanguageModel":
         if server is not None:

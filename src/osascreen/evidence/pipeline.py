@@ -8,7 +8,7 @@ from typing import TypeVar
 from osascreen.evidence.cards import Card, Evidence, Observation, Target
 from osascreen.evidence.clinical import Clinical
 from osascreen.evidence.models import Pair
-from osascreen.evidence.photos import NoPhoto, Photo
+from osascreen.evidence.photos import Photo
 from osascreen.evidence.settings import PUBLISHED, Settings
 from osascreen.evidence.standing import standing
 from osascreen.evidence.steps import Case, Steps, Traced
@@ -28,32 +28,16 @@ class Pipeline:
     exam: Path | None = None
     """An `exam.json` for these models, in place of the result kept on this machine."""
 
-    def run(
-        self, photos: Sequence[Photo | NoPhoto], clinical: Sequence[Clinical]
-    ) -> list[Evidence]:
+    def run(self, photos: Sequence[Photo], records: Sequence[Clinical]) -> list[Evidence]:
         """The evidence for each patient, given a photo and a clinical record for each."""
+        if len(photos) != len(records):
+            raise ValueError(f"{len(photos)} photos do not match {len(records)} records.")
         models, exam = self.models, self.exam
         if self.settings.single_model and models.vlm is not models.llm:
             models, exam = Pair(models.vlm, models.vlm), None
         caution = standing(models, exam).caution
         steps = Steps(models.vlm, models.llm, Traces(self.traces), self.settings)
 
-        refused: dict[int, Evidence] = {}
-        usable: list[Photo] = []
-        records: list[Clinical] = []
-        for row, (photo, record) in enumerate(zip(photos, clinical, strict=True)):
-            if isinstance(photo, Photo):
-                usable.append(photo)
-            elif self.settings.judge_from != "nothing":
-                refused[row] = Evidence.refused(photo.problem)
-                continue
-            records.append(record)
-        found = iter(self._gather(steps, usable, records, caution))
-        return [refused.get(row) or next(found) for row in range(len(photos))]
-
-    def _gather(
-        self, steps: Steps, photos: list[Photo], records: list[Clinical], caution: str | None
-    ) -> list[Evidence]:
         source = self.settings.judge_from
         seen = steps.observe(photos) if source in ("cards", "observations") else []
         cards = self._write_cards(steps, _values(seen), records) if source == "cards" else []
@@ -77,7 +61,7 @@ class Pipeline:
         return found
 
     def _write_cards(
-        self, steps: Steps, seen: list[Observation], records: list[Clinical]
+        self, steps: Steps, seen: list[Observation], records: Sequence[Clinical]
     ) -> list[Traced[Card]]:
         if self.settings.early_fusion:
             return steps.write_fused_cards(seen, [record for record in records for _ in Target])

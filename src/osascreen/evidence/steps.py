@@ -60,7 +60,7 @@ class Steps:
         else:
             whole = [prompting.all_observations(photo) for photo in photos]
             answers = [
-                Answer(answer.key, answer.value and getattr(answer.value, target), answer.fault)
+                Answer(answer.key, getattr(answer.value, target, None), answer.fault)
                 for answer in self.traces.ask(self.vlm, whole, "Observing")
                 for target in targets
             ]

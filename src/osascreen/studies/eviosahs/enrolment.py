@@ -1,0 +1,101 @@
+"""Who is analysed: adults with an outcome and a usable front photo."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from osascreen.arrays import Bools, Ints
+from osascreen.cohort import Cohort
+from osascreen.errors import InputError
+from osascreen.evidence.clinical import Clinical, clinical_records
+from osascreen.evidence.fronts import Front, NoFront, read_fronts
+from osascreen.evidence.photos import Photo
+from osascreen.images.twins import find_twins
+from osascreen.patients import prepare
+from osascreen.risk.decision import is_minor
+from osascreen.sources import Workspace
+from osascreen.studies.performance import Bench
+from osascreen.training.judging import Judge
+from osascreen.training.outcomes import Truth, require_patients
+from osascreen.training.units import find_units
+
+
+@dataclass(frozen=True, eq=False)
+class Enrolled:
+    """`excluded` covers every row of the cohort. The properties cover the analysed rows alone."""
+
+    judge: Judge
+    fronts: Mapping[int, Front]
+    """Of the analysed rows, by position in the cohort."""
+    refusals: Mapping[int, str]
+    excluded: Mapping[str, Bools]
+    """By reason. A row is under the first that applies."""
+
+    @cached_property
+    def positions(self) -> Ints:
+        return np.array(list(self.fronts))
+
+    @cached_property
+    def bench(self) -> Bench:
+        judge = self.judge
+        return Bench(judge.truth.y[self.positions], judge.units[self.positions], judge.seed)
+
+    @property
+    def case(self) -> Bools:
+        return np.asarray(self.bench.outcome == 1)
+
+    @cached_property
+    def photos(self) -> Sequence[Photo]:
+        return [Photo.of(front.crop) for front in self.fronts.values()]
+
+    @cached_property
+    def records(self) -> Sequence[Clinical]:
+        every_row = clinical_records(self.judge.patients.cohort)
+        return [every_row[position] for position in self.fronts]
+
+    def shuffled_photos(self) -> list[Photo]:
+        """For each patient, another's: that of the next one around a random circle."""
+        _, first, unit = np.unique(self.bench.units, return_index=True, return_inverse=True)
+        circle = np.random.default_rng(self.judge.seed).permutation(len(first))
+        following = np.roll(circle, -1)[np.argsort(circle)]
+        return [self.photos[at] for at in first[following[unit]]]
+
+
+def enrol(cohort: Cohort, truth: Truth, workspace: Workspace, seed: int) -> Enrolled:
+    """Refuse what the table alone rules out, and then read the photos."""
+    judge = Judge.of(prepare(cohort), truth, None, seed)
+    pictured = cohort["front_photo"].notna().to_numpy()
+    if not pictured.any():
+        raise InputError(
+            'The EviOSAHS study needs front photos, and no patient has one. Add a "front_photo" '
+            "column, or give a folder of photos named by id with --front-photos."
+        )
+    wanted = np.flatnonzero(judge.learnable & pictured)
+    _require(judge, wanted, "a front photo")
+    read = dict(
+        zip(wanted.tolist(), read_fronts(cohort.table.iloc[wanted], workspace), strict=True)
+    )
+    fronts = {at: each for at, each in read.items() if isinstance(each, Front)}
+    twins = find_twins({at: front.fingerprint for at, front in fronts.items()})
+    judge = Judge(judge.patients, truth, find_units(cohort, twins), None, seed)
+    _require(judge, list(fronts), "a usable front photo")
+    if len(set(judge.units[list(fronts)])) < 2:
+        raise InputError("Every usable row shares an id or a photo, so there is only one patient.")
+
+    reasons = {
+        "Under 18": is_minor(judge.patients.facts),
+        "No outcome": np.isnan(truth.y),
+        "No front photo": ~pictured,
+        "The photo was refused": ~np.isin(np.arange(len(cohort)), list(fronts)),
+    }
+    first = np.select(list(reasons.values()), list(reasons), "")
+    refusals = {at: each.reason for at, each in read.items() if isinstance(each, NoFront)}
+    return Enrolled(judge, fronts, refusals, {reason: first == reason for reason in reasons})
+
+
+def _require(judge: Judge, positions: Sequence[int] | Ints, photo: str) -> None:
+    rows = np.isin(np.arange(len(judge.units)), positions)
+    job = f"The EviOSAHS study, counting only those with {photo},"
+    require_patients(judge.truth, judge.units, rows, job, 1)

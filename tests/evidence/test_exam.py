@@ -1,0 +1,143 @@
+import json
+
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+from osascreen import examining
+from osascreen.cli.app import app
+from osascreen.errors import InputError
+from osascreen.evidence import prompting, replies
+from osascreen.evidence.clinical import Clinical
+from osascreen.evidence.exam.marks import paper
+from osascreen.evidence.exam.observer import Sitter
+from osascreen.evidence.models import Pair
+from osascreen.evidence.photos import Photo
+from osascreen.evidence.pipeline import Pipeline
+from osascreen.evidence.standing import Standing, standing
+from osascreen.evidence.widths import Widths
+
+LABELS = {text: right for kind in paper("observations").values() for *_, right, text in kind}
+SIZES = {"The region is narrow.": "against", "The region is wide.": "support"}
+SITTERS = [
+    Sitter(
+        f"<b>{n}</b>", Photo.of(Image.effect_noise((16, 16), 50)), Widths(1 + n / 20, 2 + n / 20, 2)
+    )
+    for n in range(20)
+]
+
+
+def able(request, wide=SITTERS[10:]):
+    """Knows the answers."""
+    if request.photo:
+        size = "wide" if request.photo in [each.photo for each in wide] else "narrow"
+        if request.form is replies.Width:
+            return {"width": size}
+        is_sharp = request.photo in [each.photo for each in SITTERS]
+        return {
+            "observation": f"The region is {size}.",
+            "visibility": "high" if is_sharp else "uncertain",
+        }
+    if request.form is replies.ReasonedCard:
+        return {"direction": (LABELS | SIZES)[request.question.rpartition("Observation: ")[2]]}
+    line = next(each for each in request.question.splitlines() if each.startswith("Counts: "))
+    counts = {name: int(n) for name, n in map(str.split, line[8:-1].split(", "))}
+    return counts | {"verdict": "negative" if counts["against"] > counts["support"] else "positive"}
+
+
+def but(form, said):
+    return lambda request: able(request) | (said if request.form is form else {})
+
+
+@pytest.fixture
+def sit(scripted, tmp_path, monkeypatch):
+    def sit(script, sitters=SITTERS):
+        monkeypatch.setattr(examining, "_sitters", lambda *_: (sitters, {}, []))
+        pair = Pair(scripted(script, "vlm"), scripted(script, "llm"))
+        return examining.exam(pair, ["photos"], traces=tmp_path / "traces"), pair
+
+    return sit
+
+
+def caution(pair, tmp_path, exam=None):
+    pipeline = Pipeline(pair, tmp_path / "run", exam=exam)
+    return pipeline.run([SITTERS[0].photo], [Clinical()])[0].caution
+
+
+def test_the_writer_gets_sixty_observations_and_none_is_a_worked_example():
+    assert len(LABELS) >= 60
+    assert {"negations", "hidden regions"} <= set(paper("observations"))
+    assert not {each["observation"] for each in prompting._data("card-examples")["example"]} & {
+        *LABELS
+    }
+
+
+def test_able_models_pass_and_their_cards_lose_the_mark(sit, scripted, tmp_path):
+    assert "not sat" in caution(Pair(scripted(able, "vlm"), scripted(able, "llm")), tmp_path)
+    result, pair = sit(able)
+    assert result.standing is Standing.PASSED
+    assert caution(pair, tmp_path) is None
+    assert "not sat" in caution(Pair(pair.vlm, scripted(able, "other weights")), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("script", "failed"),
+    [
+        (but(replies.Seen, {"visibility": "high"}), {"blank picture", "blurred pictures"}),
+        (
+            but(replies.Width, {"width": "wide"}),
+            {"neck width, asked directly", "jaw width, asked directly"},
+        ),
+        (but(replies.BalancedVerdict, {"verdict": "positive"}), {"negative cases"}),
+        (but(replies.BalancedVerdict, {"verdict": "negative"}), {"positive cases"}),
+        (but(replies.BalancedVerdict, {"support": 7}), {"counts"}),
+        (
+            but(replies.ReasonedCard, {"direction": "support"}),
+            {"sign absent", "negations", "hidden regions", "neck width, from the neck cards"}
+            | {"jaw width, from the face and neck fat cards"},
+        ),
+    ],
+)
+def test_each_weakness_fails_its_own_checks_and_marks_the_cards(sit, tmp_path, script, failed):
+    result, pair = sit(script)
+    assert {check.name for check in result.checks if not check.passed} == failed
+    assert "failed the exam" in caution(pair, tmp_path)
+
+
+def test_findings_that_run_against_the_measurements_fail(sit):
+    result, _ = sit(lambda request: able(request, wide=SITTERS[:10]))
+    widths = [check for check in result.checks if "width" in check.name]
+    assert [(check.score < -0.8, check.passed) for check in widths] == [(True, False)] * 4
+
+
+def test_a_few_photos_cannot_give_a_pass_even_if_repeated(sit):
+    result, pair = sit(able, SITTERS[5:15] * 2)
+    assert result.standing is standing(pair) is Standing.NOT_SAT
+
+
+def test_a_result_travels_as_a_file_and_holds_for_these_prompts_only(sit, tmp_path, monkeypatch):
+    result, pair = sit(able)
+    record, page = result.save(tmp_path / "out")
+    assert "&lt;b&gt;7&lt;/b&gt;" in page.read_text()
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "another machine"))
+    assert (standing(pair), standing(pair, record)) == (Standing.NOT_SAT, Standing.PASSED)
+    with pytest.raises(InputError, match="Cannot read"):
+        standing(pair, page)
+    monkeypatch.setattr(prompting, "version", lambda: "reworded")
+    assert standing(pair, record) is Standing.NOT_SAT
+
+
+def test_the_command_measures_real_photos_and_lists_those_refused(
+    scripted, shared, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(examining.ModelOptions, "open", lambda _: Pair(scripted(), scripted()))
+    (tmp_path / "cut.jpg").write_bytes(b"\xff\xd8")
+    photos = [str(shared / "faces/front/001.jpg"), str(tmp_path / "cut.jpg")]
+    out = tmp_path / "out"
+    done = CliRunner().invoke(app, ["exam", *photos, "--vlm", "a", "--llm", "b", "-o", str(out)])
+    assert done.exit_code == 0, done.output
+    record = json.loads((out / "exam.json").read_text())
+    assert (record["standing"], list(record["refused"])) == ("failed", photos[1:])
+    (neck,) = next(c["items"] for c in record["checks"] if c["name"].startswith("neck"))
+    assert 1.3 < float(neck["expected"]) < 2.3
+    assert "failed the exam" in (out / "report.html").read_text()
