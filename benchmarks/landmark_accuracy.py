@@ -1,8 +1,9 @@
 """How far the X-ray landmarks and measurements lie from the orthodontists', on held-out X-rays.
 
-    python -m benchmarks.landmark_accuracy ../shared/data/cephalograms [FOLD...]
+    python -m benchmarks.landmark_accuracy [FOLD...]
 
-Without a fold, this measures the shipped networks on `confounded-test.csv`. A fold is a file from
+Without a fold, this measures the shipped networks on `confounded-test.csv`, and counts their
+refusals of face photos that the fit did not see. A fold is a file from
 `scripts.fit_ceph_landmarks --without MAKE`, named MAKE.safetensors, and is measured on that make's
 X-rays in the same file. Millimetres take Sella to Nasion as 71 mm.
 """
@@ -22,10 +23,11 @@ from osascreen.images.xray.measurements import MEASUREMENTS, measure
 from osascreen.images.xray.networks import LandmarkNetworks, shipped_networks
 from osascreen.images.xray.reading import read_xray
 from osascreen.images.xray.refusals import refusal
-from osascreen.images.xray.search import SkullSearch
-from scripts.ceph_labels import LabelledXray, labelled_xrays
+from osascreen.images.xray.search import SkullSearch, shipped_search
+from scripts.ceph_labels import LabelledXray, face_photos, labelled_xrays
 
 SELLA_NASION_MM = 71
+TARGET_MM, NEW_MACHINE_TARGET_MM, PRONASALE_TARGET_MM = 1.4, 1.8, 1.0
 
 
 def errors(networks: LandmarkNetworks, xrays: Iterable[LabelledXray]) -> pd.DataFrame:
@@ -47,12 +49,15 @@ def errors(networks: LandmarkNetworks, xrays: Iterable[LabelledXray]) -> pd.Data
     return pd.DataFrame(rows)
 
 
-def report(table: pd.DataFrame) -> None:
+def report(table: pd.DataFrame, target_mm: float) -> None:
     misses, differences = table[list(LANDMARKS)], table[list(MEASUREMENTS)]
     each = misses.stack().dropna()
     print(f"{len(table)} X-rays, {table.refused.sum()} refused")
     print(f"least likeness {table.likeness.min():.2f}")
     print(f"mean error {each.mean():.2f} mm (standard error {misses.mean(axis=1).sem():.2f})")
+    print(f"  target: at most {target_mm} mm")
+    print(f"Pronasale {misses.pronasale.mean():.2f} mm\n  target: at most {PRONASALE_TARGET_MM} mm")
+    print(f"worst X-ray {misses.mean(axis=1).max():.2f} mm")
     print(f"within 2 mm {(each <= 2).mean():.1%}, within 4 mm {(each <= 4).mean():.1%}")
     machines = table.assign(mean_mm=misses.mean(axis=1)).groupby("machine")
     measurements = {
@@ -74,14 +79,25 @@ def _fold_errors(fold: Path, xrays: list[LabelledXray]) -> pd.DataFrame:
     return errors(networks, [xray for xray in xrays if xray.make == fold.stem])
 
 
+def _is_refused(path: Path) -> bool:
+    picture = read_xray(path.read_bytes()).picture
+    found = shipped_search().find(picture.image, Box(0, 0, *picture.image.size))
+    return refusal(picture, found) is not None
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("cephalograms", type=Path)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("folds", type=Path, nargs="*")
     options = parser.parse_args()
-    xrays = labelled_xrays(options.cephalograms, held_out=True)
-    tables = [_fold_errors(fold, xrays) for fold in options.folds]
-    report(pd.concat(tables or [errors(shipped_networks(), xrays)], ignore_index=True))
+    xrays = labelled_xrays(options.data / "cephalograms", held_out=True)
+    if options.folds:
+        tables = [_fold_errors(fold, xrays) for fold in options.folds]
+        report(pd.concat(tables, ignore_index=True), NEW_MACHINE_TARGET_MM)
+        return
+    report(errors(shipped_networks(), xrays), TARGET_MM)
+    photos = face_photos(options.data, held_out=True)
+    print(f"\n{sum(map(_is_refused, photos))} of {len(photos)} face photos refused")
 
 
 if __name__ == "__main__":

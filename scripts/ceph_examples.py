@@ -13,7 +13,7 @@ from torch import Tensor
 from osascreen.arrays import Array, Floats
 from osascreen.images.backbone import load_backbone
 from osascreen.images.cache import Cache
-from osascreen.images.xray.networks import CLOSE_BLOCKS, OVERVIEW_BLOCKS, VIEWS, describe
+from osascreen.images.xray.networks import CLOSE, OVERVIEW, VIEWS, Look
 from osascreen.progress import track
 from scripts.ceph_labels import LabelledXray
 from scripts.ceph_views import Rng, close_view, other_picture, overview
@@ -37,7 +37,7 @@ class Studio:
         def stage(rng: Rng, xray: LabelledXray, _: int) -> tuple[Array, Floats, str]:
             return *close_view(rng, Image.open(xray.path), xray.points, self.shape), "right"
 
-        return self._examples("close", xrays, each, stage, CLOSE_BLOCKS)
+        return self._examples("close", xrays, each, stage, CLOSE)
 
     def overviews(self, xrays: Sequence[LabelledXray], each: int) -> Examples:
         def stage(rng: Rng, xray: LabelledXray, turn: int) -> tuple[Array, Floats, str]:
@@ -47,7 +47,7 @@ class Studio:
             other = other_picture(rng, image, self.photos)
             return *overview(rng, other, self.shape * other.size, view), view
 
-        return self._examples("overview", xrays, each, stage, OVERVIEW_BLOCKS)
+        return self._examples("overview", xrays, each, stage, OVERVIEW)
 
     def _examples(
         self,
@@ -55,7 +55,7 @@ class Studio:
         xrays: Sequence[LabelledXray],
         each: int,
         stage: Callable[[Rng, LabelledXray, int], tuple[Array, Floats, str]],
-        blocks: tuple[int, ...],
+        look: Look,
     ) -> Examples:
         def example(xray: LabelledXray, turn: int) -> dict[str, Array]:
             key = f"{name}-{xray.path.stem}-{turn}"
@@ -64,7 +64,7 @@ class Studio:
                 rng = np.random.default_rng(zlib.crc32(key.encode()))
                 pixels, fractions, view = stage(rng, xray, turn)
                 with torch.autocast("cpu"):
-                    patches = describe(load_backbone(), pixels[None], blocks)
+                    patches = look.describe(load_backbone(), pixels)
                 return {
                     "pixels": pixels[None],
                     "patches": patches.half().numpy(),

@@ -37,6 +37,11 @@ def labelled_xrays(folder: Path, *, held_out: bool) -> list[LabelledXray]:
     ]
 
 
+def face_photos(data: Path, *, held_out: bool) -> list[Path]:
+    """Pictures to refuse: every view of half of the London Set's people, or of the other half."""
+    return sorted(data.glob("faces/*/*.jpg"))[held_out::2]
+
+
 def mean_shape(xrays: list[LabelledXray]) -> Floats:
     """The mean place of each landmark, in fractions of a square that holds them all."""
     centred = np.stack([xray.points - xray.points.mean(0) for xray in xrays])

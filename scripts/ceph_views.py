@@ -11,7 +11,7 @@ from scipy import ndimage
 from osascreen.arrays import Array, Floats
 from osascreen.images.geometry import Box
 from osascreen.images.xray.greys import stretched
-from osascreen.images.xray.networks import CLOSE_SIDE, OVERVIEW_SIDE
+from osascreen.images.xray.networks import CLOSE_SIDE, OVERVIEW
 from osascreen.images.xray.windows import Window
 
 Rng = np.random.Generator
@@ -36,7 +36,7 @@ def overview(rng: Rng, image: Image.Image, points: Floats, view: str) -> tuple[A
         image = ImageOps.invert(image)
     whole = Box(0, 0, *image.size).squared(rng.choice([1, 1, 1.2, 1.6]))
     window = _shaken(rng, Window.around(whole), 0.06, 7, 0.03)
-    pixels = _exposed(rng, window.view(image, OVERVIEW_SIDE))
+    pixels = _exposed(rng, window.view(image, OVERVIEW.side))
     if view == "left" or (view != "right" and rng.random() < 0.5):
         pixels = pixels[:, ::-1]
     if view == "not upright":

@@ -3,7 +3,7 @@
     python -m scripts.fit_ceph_landmarks ../shared/data --cache views
 
 The test file's X-rays are left for `benchmarks/landmark_accuracy.py`. `--without ProMax --effort
-0.3 --output FILE` fits networks that never saw that make of machine, on a shorter schedule.
+0.5 --output FILE` fits networks that never saw that make of machine, on a shorter schedule.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from osascreen.images.cache import Cache
 from osascreen.images.xray.networks import LandmarkNetworks, looks_at
 from scripts.ceph_examples import Studio
 from scripts.ceph_fitting import fit_detail, fit_head
-from scripts.ceph_labels import LabelledXray, labelled_xrays, mean_shape
+from scripts.ceph_labels import LabelledXray, face_photos, labelled_xrays, mean_shape
 
 OUTPUT = Path(__file__).parents[1] / "src/osascreen/images/fitted/ceph_landmarks.safetensors"
 CREDIT = (
@@ -26,8 +26,8 @@ CREDIT = (
     "Data 2025;12:1336, doi:10.1038/s41597-025-05542-3, CC BY 4.0. Some of the pictures to refuse "
     "came from the Face Research Lab London Set, DeBruine and Jones 2017, CC BY 4.0."
 )
-OVERVIEWS_EACH, CLOSE_VIEWS_EACH = 8, 8
-OVERVIEW_STEPS, CLOSE_STEPS, DETAIL_STEPS = 800, 2000, 3000
+OVERVIEWS_EACH, CLOSE_VIEWS_EACH = 8, 7
+OVERVIEW_STEPS, CLOSE_STEPS, DETAIL_STEPS = 1500, 3000, 4000
 
 
 def fit(studio: Studio, xrays: list[LabelledXray], effort: float) -> LandmarkNetworks:
@@ -53,14 +53,14 @@ def save(networks: LandmarkNetworks, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="the folder that holds cephalograms and faces")
-    parser.add_argument("--cache", type=Path, required=True, help="a folder with room for 3 GB")
+    parser.add_argument("--cache", type=Path, required=True, help="a folder with room for 2 GB")
     parser.add_argument("--without", help="a make of machine to leave out")
     parser.add_argument("--effort", type=float, default=1.0, help="the share of the schedule")
     parser.add_argument("--output", type=Path, default=OUTPUT)
     options = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     xrays = labelled_xrays(options.data / "cephalograms", held_out=False)
-    photos = sorted(options.data.glob("faces/*/*.jpg"))[::2]
+    photos = face_photos(options.data, held_out=False)
     studio = Studio(Cache(options.cache), mean_shape(xrays), photos)
     kept = [xray for xray in xrays if xray.make != options.without]
     save(fit(studio, kept, options.effort), options.output)

@@ -113,7 +113,9 @@ class Cropping:
 
     def _crop_names(self) -> list[str]:
         """Photos' own names, or where two share one, every name after its row in `crops.csv`."""
-        stems = [photo.path.stem[:100] for photo in self.photos]
+        # The digits after the last dot of a PACS's file name are no extension.
+        paths = [photo.path for photo in self.photos]
+        stems = [(path.name if path.suffix[1:].isdigit() else path.stem)[:100] for path in paths]
         if len({stem.casefold() for stem in stems}) < len(stems):
             stems = [f"{row}-{stem}" for row, stem in enumerate(stems, 2)]
         return [f"{CROPS}/{stem}.png" for stem in stems]

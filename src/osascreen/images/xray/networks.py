@@ -1,9 +1,11 @@
 """The three small networks that find landmarks, each looking closer than the last."""
 
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 import torch
+from PIL import Image
 from safetensors.torch import load
 from torch import Tensor, nn
 from torch.nn import functional
@@ -17,13 +19,32 @@ from osascreen.images.xray.landmarks import LANDMARKS, fitted_networks
 VIEWS = ("right", "left", "negative", "not upright", "other")
 """A skull's nose points right or left; in a negative, bone is dark."""
 
-OVERVIEW_SIDE, OVERVIEW_BLOCKS = 224, (6, 9)
-CLOSE_SIDE, CLOSE_BLOCKS = 392, (3, 6, 9)
-DETAIL_SIDE = 48
+CLOSE_SIDE, DETAIL_SIDE = 392, 48
 """In pixels of the close view, which are about 0.4 mm."""
 
 _COUNT = len(LANDMARKS)
 _DETAIL_WIDTH = 64
+
+
+@dataclass(frozen=True)
+class Look:
+    """The size at which the backbone sees a view, and the blocks whose features are kept."""
+
+    side: int
+    blocks: tuple[int, ...]
+
+    @property
+    def features(self) -> int:
+        return WIDTH * len(self.blocks)
+
+    def describe(self, backbone: Backbone, view: Array) -> Tensor:
+        """The patches of one grey, square `view`, as a batch of one."""
+        image = Image.fromarray(view).resize((self.side, self.side)).convert("RGB")
+        return backbone.patches(np.asarray(image)[None], self.blocks).cpu()
+
+
+# The backbone takes nearly all of the time, so fine detail is left to `DetailNetwork`.
+OVERVIEW, CLOSE = Look(196, (6, 9)), Look(308, (3, 6, 9))
 
 
 class DetailNetwork(nn.Module):
@@ -66,8 +87,8 @@ class LandmarkNetworks(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         landmarks = {"landmarks": 3 * _COUNT}
-        self.overview = PatchHead(WIDTH * len(OVERVIEW_BLOCKS), landmarks | {"view": len(VIEWS)})
-        self.close = PatchHead(WIDTH * len(CLOSE_BLOCKS), landmarks)
+        self.overview = PatchHead(OVERVIEW.features, landmarks | {"view": len(VIEWS)})
+        self.close = PatchHead(CLOSE.features, landmarks)
         self.detail = DetailNetwork()
         self.register_buffer("shape", torch.zeros(_COUNT, 2))
         self.register_buffer("looks", torch.zeros(_COUNT, WIDTH))
@@ -78,11 +99,6 @@ def shipped_networks() -> LandmarkNetworks:
     networks = LandmarkNetworks()
     networks.load_state_dict(load(fitted_networks()))
     return networks.eval().requires_grad_(False)
-
-
-def describe(backbone: Backbone, views: Array, blocks: tuple[int, ...]) -> Tensor:
-    """The backbone's patches of grey `views`, which have the axes (image, row, column)."""
-    return backbone.patches(np.repeat(views[..., None], 3, -1), blocks).cpu()
 
 
 def votes(output: Tensor) -> tuple[Tensor, Tensor]:

@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 
 from osascreen.images.decoding import Picture, decode
+from osascreen.images.files import UnusableImageError
 from osascreen.images.geometry import Box
 from osascreen.images.xray.greys import stretched
 from osascreen.images.xray.header import Header
@@ -30,10 +31,18 @@ def read_xray(content: bytes) -> Xray:
         values, header = read_dicom(content)
         frame = Box(0, 0, values.shape[1], values.shape[0])
     else:
-        picture = decode(content)
+        picture = _decoded(content)
         values, header, frame = np.asarray(picture.image.convert("L")), Header(), picture.frame
     image = Image.fromarray(stretched(values)).resize(_held_size(frame, header))
     return Xray(Picture(image, frame), header)
+
+
+def _decoded(content: bytes) -> Picture:
+    try:
+        return decode(content)
+    except UnusableImageError as error:
+        # The formats that a refusal lists are those of photos.
+        raise UnusableImageError(str(error).replace("JPEG,", "DICOM, JPEG,")) from error
 
 
 def _held_size(frame: Box, header: Header) -> tuple[int, int]:

@@ -12,13 +12,11 @@ from osascreen.images.backbone import Backbone, load_backbone
 from osascreen.images.geometry import Box
 from osascreen.images.heads import elect
 from osascreen.images.xray.networks import (
-    CLOSE_BLOCKS,
+    CLOSE,
     CLOSE_SIDE,
-    OVERVIEW_BLOCKS,
-    OVERVIEW_SIDE,
+    OVERVIEW,
     VIEWS,
     LandmarkNetworks,
-    describe,
     details_at,
     looks_at,
     shipped_networks,
@@ -87,15 +85,15 @@ class SkullSearch:
         return "other"
 
     def _overview(self, image: Image.Image, window: Window) -> tuple[str, Floats]:
-        pixels = window.view(image, OVERVIEW_SIDE)[None]
-        answers = self.networks.overview(describe(self.backbone, pixels, OVERVIEW_BLOCKS))
+        pixels = window.view(image, OVERVIEW.side)
+        answers = self.networks.overview(OVERVIEW.describe(self.backbone, pixels))
         view = VIEWS[int(answers["view"].mean((0, 1, 2)).argmax())]
         return view, window.place(_fractions(answers["landmarks"])[0].numpy())
 
     def _close_look(self, image: Image.Image, rough: Floats) -> tuple[Floats, Floats]:
         window = Window.matching(self.networks.shape.numpy(), rough)
-        pixels = window.view(image, CLOSE_SIDE)[None]
-        patches = describe(self.backbone, pixels, CLOSE_BLOCKS)
+        pixels = window.view(image, CLOSE_SIDE)
+        patches = CLOSE.describe(self.backbone, pixels)
         fractions = _fractions(self.networks.close(patches)["landmarks"])
         likeness = functional.cosine_similarity(
             looks_at(patches, fractions)[0], self.networks.looks

@@ -4,17 +4,19 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 from osascreen.arrays import Floats
 from osascreen.images.geometry import Box
 from osascreen.images.xray.landmarks import named
 from osascreen.images.xray.measurements import MEASUREMENTS
 
+_Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
+
 _SIDE = 640
 # Drawn larger and then shrunk, since Pillow does not smooth lines.
 _DRAWN = 2 * _SIDE
-_FONT_SIZE, _DOT, _LINE = 38, 13, 4
+_FONT_SIZE, _STRIP, _DOT, _LINE = 42, 120, 17, 5
 _MARK, _PLAIN = (0, 200, 255), (255, 255, 255)
 # Colours of Okabe and Ito that stand out on grey, and the lines of each measurement.
 _DRAWINGS = {
@@ -27,7 +29,7 @@ _DRAWINGS = {
 # Each letter, and the way from its landmark in which no line runs.
 _LETTERS = {
     "sella": ("S", (-1, -1)),
-    "nasion": ("N", (-0.5, -1)),
+    "nasion": ("N", (-0.8, -0.7)),
     "a_point": ("A", (1, 0)),
     "b_point": ("B", (1, 0)),
     "gonion": ("Go", (-1.3, 0.5)),
@@ -38,8 +40,9 @@ _LETTERS = {
 
 def tracing(view: Image.Image, points: Floats, measurements: Mapping[str, float]) -> Image.Image:
     """Draw on a square `view` whose nose points right. Whatever is NaN is left out."""
-    image = view.resize((_DRAWN, _DRAWN)).convert("RGB")
-    draw = ImageDraw.Draw(image, "RGBA")
+    image = Image.new("RGB", (_DRAWN, _DRAWN + _STRIP))
+    image.paste(view.resize((_DRAWN, _DRAWN)))
+    draw, font = ImageDraw.Draw(image), ImageFont.load_default(_FONT_SIZE)
     scaled = named(points * (_DRAWN / view.width))
     places = {name: place for name, place in scaled.items() if np.isfinite(place).all()}
     for colour, lines in [(_PLAIN, [("sella", "nasion")]), *reversed(_DRAWINGS.values())]:
@@ -51,24 +54,18 @@ def tracing(view: Image.Image, points: Floats, measurements: Mapping[str, float]
         if name in _LETTERS:
             letter, away = _LETTERS[name]
             x, y = place + np.multiply(away, 0.75 * _FONT_SIZE)
-            draw.text(
-                (x, y), letter, anchor="mm", stroke_width=3, stroke_fill=0, font_size=_FONT_SIZE
-            )
-    _list_values(
-        draw, {name: value for name, value in measurements.items() if math.isfinite(value)}
-    )
+            draw.text((x, y), letter, font=font, anchor="mm", stroke_width=4, stroke_fill="black")
+    _write_values(draw, font, measurements)
     return image.reduce(_DRAWN // _SIDE)
 
 
-def _list_values(draw: ImageDraw.ImageDraw, values: Mapping[str, float]) -> None:
-    """In the top left corner, which is the skull's vault and holds no landmark."""
-    step, width = 1.25 * _FONT_SIZE, 9.5 * _FONT_SIZE
-    if values:
-        draw.rectangle((0, 0, width + step / 4, (len(values) + 0.4) * step), (0, 0, 0, 200))
-    for row, (name, value) in enumerate(values.items()):
-        y, colour = (row + 0.7) * step, _DRAWINGS[name][0]
-        text = f"{value:.1f}°" if name.endswith("_deg") else f"{value:.2f}"
-        # Pillow's own font has no dash.
-        label = MEASUREMENTS[name].replace("–", "-")
-        draw.text((step / 4, y), label, colour, anchor="lm", font_size=_FONT_SIZE)
-        draw.text((width, y), text, colour, anchor="rm", font_size=_FONT_SIZE)
+def _write_values(draw: ImageDraw.ImageDraw, font: _Font, values: Mapping[str, float]) -> None:
+    """In a strip below the view, where they hide no anatomy."""
+    draw.rectangle((0, _DRAWN, _DRAWN, _DRAWN + _STRIP), "black")
+    for column, (name, value) in enumerate(values.items()):
+        if math.isfinite(value):
+            number = f"{value:.1f}°" if name.endswith("_deg") else f"{value:.2f}"
+            # Pillow's own font has no dash.
+            text = f"{MEASUREMENTS[name].replace('–', '-')}\n{number}"
+            middle = (column + 0.5) * _DRAWN / len(values), _DRAWN + _STRIP / 2
+            draw.text(middle, text, _DRAWINGS[name][0], font, anchor="mm", align="center")
