@@ -9,7 +9,7 @@ def has_bfloat16() -> bool:
     """Where the processor only emulates it, it is slower than float32."""
     kind = best_device().type
     if kind == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return kind == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 

@@ -13,7 +13,7 @@ def registered_mean(pictures: Array, landmarks: Floats) -> Floats:
 
     `landmarks` are in fractions of the side. A picture without them stays as it is.
     """
-    known = ~np.isnan(landmarks).any((1, 2))
+    known = np.asarray(~np.isnan(landmarks).any((1, 2)))
     shape = landmarks[known].mean(0) if known.any() else landmarks[0]
     origins = np.column_stack([SIDE * shape, np.ones(len(shape))])
     total = np.zeros((SIDE, SIDE))

@@ -29,7 +29,7 @@ class Classifier(nn.Module):
         # Without storage, since weights are always loaded over these.
         with torch.device("meta"):
             self.resnet = ResNetModel(CONFIG)
-        width = CONFIG.hidden_sizes[-1] + _JOINED
+        width = list(CONFIG.hidden_sizes or ())[-1] + _JOINED
         self.head = nn.Sequential(nn.Linear(width, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, 1))
 
     def forward(self, images: Tensor, joined: Tensor) -> tuple[Tensor, list[Tensor]]:

@@ -47,7 +47,8 @@ class Settings:
                 f'The {learner} X-ray learner has no setting "{unknown[0]}". '
                 f"It has: {', '.join(_names(learner)[1:])}."
             )
-        return cls(**own | {"joined": _joined(own.get("joined", ()))})
+        own["joined"] = _joined(own.get("joined", ()))
+        return cls(**own)
 
     def __post_init__(self) -> None:
         if self.view not in VIEWS:

@@ -82,13 +82,14 @@ class CephalogramSource:
         ]
 
     def average(self, members: Sequence[Parameters], values: Array, case: bool) -> bytes:
-        grids = self.learner.evidence(members, values)
-        grids = grids.clip(min=0) if case else grids.clip(max=0)
+        sign = 1 if case else -1
+        grids = (sign * self.learner.evidence(members, values)).clip(min=0)
         picture, heat = (
             registered_mean(each, values["landmarks"]) for each in (values["picture"], grids)
         )
         image = Image.fromarray(picture.clip(0, 255).round().astype(np.uint8))
-        return encoded(heat_map(image, heat))
+        # Every cell has some evidence in some patient, which would tint the whole picture.
+        return encoded(heat_map(image, sign * (heat - np.median(heat)).clip(min=0)))
 
     def _fill(self, record: Array, path: Path) -> StoredCephalogram:
         """Write one X-ray into `record`, and return what is left of it."""

@@ -18,6 +18,8 @@ from osascreen.risk.folds import grouped_folds
 # In units of one patient's squared distance from their machine's mean.
 PENALTIES = (0.3, 3.0, 30.0)
 _LEVELLING_PENALTY = 0.3
+# The penalty leaves a little of each offset, which the next round takes.
+_LEVELLINGS = 2
 _FOLDS = 10
 # In standard deviations. With no signal the estimate is near zero or negative, which would erase
 # or reverse the ranking.
@@ -30,40 +32,51 @@ def fit_within_machines(
     """The weights and the intercept of a log likelihood ratio, for centred and scaled `x`."""
     members = np.equal.outer(machine, np.unique(machine)).astype(float)
     gram, y = (x @ x.T).astype(float), outcome.astype(float)
-    unit = np.trace(_centred(_centred(gram, members).T, members)) / len(y)
+    unit = np.trace(_within(gram, members)) / len(y)
     if unit < 1e-9 or not _centred(y, members).round(9).any():
         return np.zeros(x.shape[1]), 0.0
     gram /= unit
     fold = grouped_folds(outcome + 2 * members.argmax(1), groups, _FOLDS, seed)
-    trials = {penalty: _held_out(gram, y, members, fold, penalty) for penalty in PENALTIES}
-    penalty = max(trials, key=lambda each: _by_class_and_machine(trials[each], y, members)[0])
-    separation, spread, offsets = _by_class_and_machine(trials[penalty], y, members)
-    duals = _duals(gram, y, members, penalty)
-    duals -= _duals(gram, offsets, np.ones((len(y), 1)), _LEVELLING_PENALTY)
+    trials = [_ridge(gram, y, members, fold, penalty) for penalty in PENALTIES]
+    duals, scores = max(trials, key=lambda trial: _by_class_and_machine(trial[1], y, members)[0])
+    # With an intercept for each class, so that it cannot tell a machine by its patients' outcome.
+    classes = np.column_stack([1 - y, y])
+    for _ in range(_LEVELLINGS):
+        offsets = _by_class_and_machine(scores, y, members)[2]
+        change, explained = _ridge(gram, offsets, classes, fold, _LEVELLING_PENALTY)
+        duals, scores = duals - change, scores - explained
+    separation, spread, offsets = _by_class_and_machine(scores, y, members)
     slope = max(separation, _LEAST_SEPARATION) / spread
     midpoint = offsets.mean() + separation * spread / 2
     return slope * (duals.astype(x.dtype) @ x) / unit, float(-slope * midpoint)
 
 
 def _centred(values: Floats, members: Floats) -> Floats:
-    """Each row less the mean of its machine's rows. `members` marks each row's machine."""
+    """Each row less the mean of its set. `members` has a column of 1 and 0 for each set."""
     shares = members / np.maximum(members.sum(0), 1)
     return np.asarray(values - members @ (shares.T @ values))
 
 
-def _duals(gram: Floats, target: Floats, members: Floats, penalty: float) -> Floats:
-    """Each row's share in the weights of a ridge regression with an intercept for each machine."""
-    within = _centred(_centred(gram, members).T, members)
-    return np.linalg.solve(within + penalty * np.eye(len(gram)), _centred(target, members))
+def _within(gram: Floats, members: Floats) -> Floats:
+    return _centred(_centred(gram, members).T, members)
 
 
-def _held_out(gram: Floats, y: Floats, members: Floats, fold: Ints, penalty: float) -> Floats:
-    scores = np.zeros(len(y))
-    for number in np.unique(fold):
+def _ridge(
+    gram: Floats, target: Floats, members: Floats, fold: Ints, penalty: float
+) -> tuple[Floats, Floats]:
+    """Regress with an intercept for each set: each row's share in the weights, and its score.
+
+    A row's score comes from the fit that left it out. The weights are the mean of those fits, and
+    not a fit on all rows, whose offsets would differ from the ones that these scores show.
+    """
+    duals, scores, folds = np.zeros(len(gram)), np.zeros(len(gram)), np.unique(fold)
+    for number in folds:
         seen, unseen = fold != number, fold == number
-        duals = _duals(gram[np.ix_(seen, seen)], y[seen], members[seen], penalty)
-        scores[unseen] = gram[np.ix_(unseen, seen)] @ duals
-    return scores
+        within = _within(gram[np.ix_(seen, seen)], members[seen]) + penalty * np.eye(seen.sum())
+        own = np.linalg.solve(within, _centred(target[seen], members[seen]))
+        duals[seen] += own / len(folds)
+        scores[unseen] = gram[np.ix_(unseen, seen)] @ own
+    return duals, scores
 
 
 def _by_class_and_machine(

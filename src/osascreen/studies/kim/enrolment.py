@@ -1,0 +1,91 @@
+"""Who is analysed, and the paper's split of them into 67%, 17% and 17%."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from osascreen.arrays import Bools, Floats
+from osascreen.cohort import Cohort
+from osascreen.errors import InputError
+from osascreen.patients import prepare
+from osascreen.risk.decision import is_minor
+from osascreen.risk.folds import grouped_folds
+from osascreen.sources import Machines, Source
+from osascreen.studies.performance import Bench
+from osascreen.training.fusing import LEAST_PER_CLASS
+from osascreen.training.judging import Judge
+from osascreen.training.machines import protect
+from osascreen.training.outcomes import Truth, require_patients
+
+_SIXTHS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Enrolled:
+    """A cohort whose X-rays have been read. Every array has an entry for each of its rows."""
+
+    judge: Judge
+    machines: Machines
+    excluded: Mapping[str, Bools]
+    """By reason. A row is under the first that applies."""
+    train: Bools
+    validation: Bools
+    test: Bools
+
+    @property
+    def rows(self) -> Bools:
+        return self.train | self.validation | self.test
+
+    @property
+    def y(self) -> Floats:
+        return self.judge.truth.y
+
+    @property
+    def parts(self) -> dict[str, Bools]:
+        return {"training": self.train, "validation": self.validation, "test": self.test}
+
+    def bench(self, rows: Bools | None = None) -> Bench:
+        """The test patients, or those of them who are among `rows`."""
+        tested = self.test if rows is None else self.test & rows
+        return Bench(np.where(tested, self.y, np.nan), self.judge.units, self.judge.seed)
+
+
+def check_table(cohort: Cohort, truth: Truth, seed: int) -> None:
+    """Refuse what the table alone rules out, before any X-ray is read."""
+    pictured = cohort["cephalogram"].notna().to_numpy()
+    if not pictured.any():
+        raise InputError(
+            'Kim\'s study needs lateral X-rays, and no patient has one. Add a "cephalogram" '
+            "column, or give a folder of X-rays named by id with --cephalograms."
+        )
+    judge = Judge.of(prepare(cohort), truth, None, seed)
+    _require(judge, judge.learnable & pictured, "an X-ray")
+
+
+def enrol(cohort: Cohort, truth: Truth, source: Source, seed: int) -> Enrolled:
+    judge = Judge.of(prepare(cohort, [source]), truth, None, seed)
+    machines = judge.patients.machines
+    if machines is None:
+        raise TypeError("Kim's study needs a source that names each picture's machine.")
+    reasons = {
+        "Under 18": is_minor(judge.patients.facts),
+        "No outcome": np.isnan(truth.y),
+        "No usable X-ray": ~machines.known,
+    }
+    first = np.select(list(reasons.values()), list(reasons), "")
+    rows = first == ""
+    _require(judge, rows, "a usable X-ray of their own")
+    protect(judge, rows)
+    # Each part gets its share of every class on every machine.
+    codes = np.unique(machines.names[rows], return_inverse=True)[1]
+    strata = truth.y[rows].astype(int) * (codes.max() + 1) + codes
+    sixth = np.full(len(rows), -1)
+    sixth[rows] = grouped_folds(strata, judge.units[rows], _SIXTHS, seed)
+    excluded = {reason: first == reason for reason in reasons}
+    return Enrolled(judge, machines, excluded, sixth > 1, sixth == 1, sixth == 0)
+
+
+def _require(judge: Judge, rows: Bools, xray: str) -> None:
+    job = f"Kim's study, counting only those with {xray},"
+    require_patients(judge.truth, judge.units, rows, job, LEAST_PER_CLASS)
