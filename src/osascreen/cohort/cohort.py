@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from osascreen.cohort.fields import FIELDS
 
 _DTYPES = {"number": "float64", "choice": "float64", "flag": "boolean", "date": "datetime64[s]"}
+_SEXES = pd.array(["female", "male", None], dtype="str")
 
 
 @dataclass(frozen=True)
@@ -48,16 +52,24 @@ def field_column(table: pd.DataFrame, name: str) -> pd.Series:
     """Return a field, as unknown for everyone when the table lacks it."""
     if name in table:
         return table[name]
-    return pd.Series(None, table.index, dtype=_DTYPES.get(FIELDS[name].kind, "str"), name=name)
+    unknown = _unknown(_DTYPES.get(FIELDS[name].kind, "str")).repeat(len(table))
+    return pd.Series(unknown, table.index, name=name, copy=False)
+
+
+@cache
+def _unknown(dtype: str) -> Any:
+    """Repeating this array is several times quicker than having pandas fill a column with NA."""
+    return pd.Series([None], dtype=dtype).values
 
 
 def typed(values: pd.DataFrame) -> pd.DataFrame:
     """Turn the parsers' ones and zeros into yes-or-no columns and words."""
-    table = values[["row", *(name for name in FIELDS if name in values)]]
-    table = table.astype(
-        {n: "boolean" for n in table if n != "row" and FIELDS[str(n)].kind == "flag"}
-    )
-    if "sex" in table:
-        words = pd.Series(["female", "male", None], dtype="str")
-        table["sex"] = words.take(table["sex"].fillna(2).to_numpy(int)).set_axis(table.index)
-    return table
+    columns: dict[str, Any] = {"row": values["row"]}
+    for name in (name for name in FIELDS if name in values):
+        column = columns[name] = values[name]
+        if FIELDS[name].kind == "flag":
+            numbers = column.to_numpy(dtype=float)
+            columns[name] = pd.arrays.BooleanArray(numbers == 1, np.isnan(numbers))
+        elif name == "sex":
+            columns[name] = _SEXES.take(np.nan_to_num(column.to_numpy(float), nan=2).astype(int))
+    return pd.DataFrame(columns, values.index, copy=False)

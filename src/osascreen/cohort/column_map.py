@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from dataclasses import field as default
 from difflib import get_close_matches
@@ -79,9 +79,16 @@ def codes_line(codes: Mapping[str, str]) -> str:
 def load_column_map(path: Path) -> ColumnMap:
     """Read and check a map."""
     try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        content = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read the column map {path}: {error.strerror}.") from error
+    return replace(parse_column_map(content, str(path)), path=path)
+
+
+def parse_column_map(content: bytes, path: str) -> ColumnMap:
+    """Check a map's content. `path` names it in messages."""
+    try:
+        document = tomllib.loads(content.decode("utf-8-sig"))
     except ValueError as error:
         raise InputError(f"The column map {path} is not TOML saved as UTF-8: {error}.") from error
     if document.get("format", FORMAT) != FORMAT:
@@ -89,10 +96,17 @@ def load_column_map(path: Path) -> ColumnMap:
             f"The column map {path} has format {document['format']}, and this release reads "
             f"format {FORMAT}. Upgrade osascreen."
         )
-    _check_keys(document, {"format": int, "missing": list, "columns": dict}, str(path))
+    _check_keys(document, {"format": int, "missing": list, "columns": dict}, path)
     columns = document.get("columns", {})
     rules = {key: _rule(entry, f"{path}, {section(key)}") for key, entry in columns.items()}
-    return ColumnMap(rules, _marks(document), path)
+    return ColumnMap(rules, _marks(document))
+
+
+def amended(rule: Rule, lines: Sequence[str]) -> Rule:
+    """The rule, with the settings that some lines of a map state."""
+    entry = tomllib.loads("\n".join(lines))
+    stated = _rule(entry, "The answer")
+    return replace(rule, **{setting: getattr(stated, setting) for setting in entry})
 
 
 def _marks(entry: Mapping[str, Any]) -> frozenset[str]:

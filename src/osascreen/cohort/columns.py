@@ -64,7 +64,7 @@ def read_column(cells: pd.Series, target: Field, rule: Rule) -> Column:
     sentences = np.full(len(text), "", dtype=object)
     spelled = given.to_numpy() if parsed.faults else sentences
     for i, fault in parsed.faults.items():
-        sentences[i] = f"{_quoted(spelled[i])} {fault}."
+        sentences[i] = f"{quoted(spelled[i])} {fault}."
     faulty = (sentences != "")[codes]
     faults = pd.Series(sentences[codes[faulty]], cells.index[faulty], dtype="str")
     values = pd.Series(parsed.values[codes], cells.index)
@@ -105,7 +105,7 @@ def _apply_rule(given: pd.Series, rule: Rule, target: Field) -> pd.Series:
     return pd.Series(replaced, dtype="str").reindex(given.index).fillna(given)
 
 
-def _quoted(cell: str) -> str:
+def quoted(cell: str) -> str:
     if cell.lstrip("-−").replace(".", "").replace(",", "").isdigit() and len(cell) < 20:
         return cell
     flat = "".join(letter if letter.isprintable() else " " for letter in cell[:_LONGEST_QUOTE])

@@ -40,12 +40,12 @@ def draft_column_map(tables: Sequence[Table], given: ColumnMap) -> str:
         f"format = {FORMAT}",
         f"missing = {_list(given.missing)}  # marks that mean unknown in every column",
     ]
-    for key, _, column in _keyed(tables):
-        lines += ["", section(key), *_settings(column, given, key)]
+    for key, table, column in _keyed(tables):
+        lines += ["", section(key), *_settings(column, given, table.sheet.name)]
     return "\n".join(lines) + "\n"
 
 
-def _settings(column: Column, given: ColumnMap, key: str) -> Iterator[str]:
+def _settings(column: Column, given: ColumnMap, table: str) -> Iterator[str]:
     rule = column.rule
     # TOML allows a setting once, so none is written beside the lines on offer for it.
     offered = [line for ls in column.doubt.options.values() for line in ls] if column.doubt else []
@@ -57,7 +57,7 @@ def _settings(column: Column, given: ColumnMap, key: str) -> Iterator[str]:
         for case, lines in column.doubt.options.items():
             yield from (f"# {line}  # {case}" for line in lines)
     if column.field is None:
-        ignored = given.rule_for("", key).field == IGNORE
+        ignored = given.rule_for(table, column.name).field == IGNORE
         yield f'field = "{IGNORE}"' if ignored else '# Not used. To use it, add: field = "..."'
     elif any(line.startswith("field") for line in offered):
         if rule.field:

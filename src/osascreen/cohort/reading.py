@@ -18,7 +18,7 @@ from osascreen.cohort.join import join
 from osascreen.cohort.notes import table_notes
 from osascreen.cohort.problems import gather
 from osascreen.cohort.questions import doubts_message
-from osascreen.cohort.sheet import read_sheet
+from osascreen.cohort.sheet import InMemory, read_sheet
 from osascreen.cohort.table import Table, understand
 from osascreen.errors import InputError
 from osascreen.outputs import PathLike
@@ -65,15 +65,18 @@ def as_cohort(patients: CohortLike) -> Cohort:
 
 
 def read_tables(
-    tables: Sequence[TableLike], column_map: ColumnMap, encoding: str | None, sheet: str | None
+    tables: Sequence[TableLike | InMemory],
+    column_map: ColumnMap,
+    encoding: str | None,
+    sheet: str | None,
 ) -> list[Table]:
     """Understand each table's columns, leaving doubts on them instead of stopping."""
     if not tables:
         raise InputError("Give at least one table.")
     read = []
     for number, table in enumerate(tables, 1):
-        source = table if isinstance(table, pd.DataFrame) else Path(table)
-        name = source.name if isinstance(source, Path) else f"table {number}"
+        source = table if isinstance(table, pd.DataFrame | InMemory) else Path(table)
+        name = f"table {number}" if isinstance(source, pd.DataFrame) else source.name
         read.append(understand(read_sheet(source, name, column_map, encoding, sheet), column_map))
     return read
 

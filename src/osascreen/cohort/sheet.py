@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +25,15 @@ SHIFTED = (
     "Put quotation marks around any value that holds the separator."
 )
 _TOTALS_WITHIN = 10
+_DATA_FRAME = "DataFrame"
+
+
+@dataclass(frozen=True)
+class InMemory:
+    """A table file that is not on disk, such as an upload."""
+
+    name: str
+    content: bytes = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,7 @@ class Sheet:
 
 
 def read_sheet(
-    table: Path | pd.DataFrame,
+    table: Path | InMemory | pd.DataFrame,
     name: str,
     columns: ColumnMap,
     encoding: str | None,
@@ -60,22 +69,29 @@ def read_sheet(
     """Read a file or a DataFrame. A DataFrame's first row is row 2, as it would be in a file."""
     score = partial(_familiar, columns, name)
     if isinstance(table, Path):
-        return _locate(name, table, _read_file(table, score, encoding, sheet), score)
+        return _locate(name, table, _grid(table, _content(table), score, encoding, sheet), score)
+    if isinstance(table, InMemory):
+        return _locate(name, None, _grid(Path(name), table.content, score, encoding, sheet), score)
     named = [level for level in table.index.names if level and level not in table.columns]
     frame = table.reset_index(level=named) if named else table
     header = pd.DataFrame([[str(label).strip() for label in frame.columns]], dtype="str")
     cells = pd.concat([header, as_text(frame)])
     cells.index = pd.RangeIndex(1, len(cells) + 1)
-    return _locate(name, None, Grid(cells, "DataFrame"), score)
+    return _locate(name, None, Grid(cells, _DATA_FRAME), score)
 
 
-def _read_file(path: Path, score: HeaderScore, encoding: str | None, sheet: str | None) -> Grid:
+def _content(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB. Split it.")
-        content = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _grid(
+    path: Path, content: bytes, score: HeaderScore, encoding: str | None, sheet: str | None
+) -> Grid:
     if not content:
         raise InputError(f"{path} is empty. Export the table again.")
     if is_workbook(path, content):
@@ -128,7 +144,7 @@ def _locate(name: str, path: Path | None, grid: Grid, score: HeaderScore) -> She
         shifted = body.index[np.flatnonzero(filled[:, width:].any(axis=1))]
         unreadable = pd.Series(SHIFTED, shifted, dtype="str").combine_first(unreadable)
         overlong = body.index[lengths > max(width, np.bincount(lengths).argmax())].tolist()
-    form = grid.form if path is None else f"{grid.form}, header on row {at + 1}"
+    form = grid.form if grid.form == _DATA_FRAME else f"{grid.form}, header on row {at + 1}"
     headers = [headers[i] for i in used]
     return Sheet(name, path, form, cells, headers, unreadable, overlong, grid.guessed_encoding)
 

@@ -11,15 +11,15 @@ from osascreen.arrays import Bools, Floats
 
 def answer(yes: Bools, no: Bools) -> pd.Series:
     """A yes-or-no column that is unknown where neither holds."""
-    return pd.Series(pd.arrays.BooleanArray(yes, ~(yes | no)))
+    return pd.Series(pd.arrays.BooleanArray(yes, ~(yes | no)), copy=False)
 
 
 def is_yes(answers: pd.Series) -> Bools:
-    return answers.to_numpy(dtype=bool, na_value=False)
+    return answers.array.to_numpy(dtype=bool, na_value=False)
 
 
 def is_no(answers: pd.Series) -> Bools:
-    return ~answers.to_numpy(dtype=bool, na_value=True)
+    return ~answers.array.to_numpy(dtype=bool, na_value=True)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from enum import IntEnum
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from osascreen.arrays import Array, Bools, Ints
 from osascreen.cohort.problems import flag, gather
@@ -82,7 +83,7 @@ class Scored:
 
 
 def _words(words: Sequence[str], codes: Ints) -> pd.Series:
-    return pd.Series(pd.array(list(words), dtype="str").take(codes))
+    return pd.Series(pa.array(words, pa.large_string()).take(codes), dtype="str")
 
 
 def two_classes(total: Span, positive_from: int) -> Ints:

@@ -6,7 +6,7 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
-from osascreen.arrays import Floats
+from osascreen.arrays import Bools, Floats
 from osascreen.cohort.column_map import codes_line
 from osascreen.cohort.fields import FIELDS, IMPERIAL, INDICES, TICKS, UNIT_WORDS, Field
 from osascreen.cohort.values.parsed import Cells, Doubt, Parsed
@@ -60,12 +60,30 @@ def parse_numbers(cells: Cells) -> Parsed:
     values = values.round(9)
     doubt = _doubt(cells, np.where(bare, values, np.nan))
 
-    low, high = field.limits
-    wrong = (values < low) | (values > high) | (field.whole & (values % 1 > 0))
-    faults |= {i: _impossible(values[i], units[i], cells) for i in np.flatnonzero(wrong).tolist()}
+    for i in np.flatnonzero(_are_impossible(values, field)).tolist():
+        faults[i] = _impossible(values[i], units[i], field, in_column=True)
     values[list(faults)] = np.nan
     how = ", ".join(sorted(set(units[~np.isnan(values)]) - {""}))
     return Parsed(values, faults, how, doubt)
+
+
+def parse_number(text: str, field: Field, unit: str = "") -> tuple[float, str]:
+    """One value in the field's own unit, or NaN and its fault. `unit` is that of a bare number."""
+    number, given = _number_and_unit(text.strip(), field)
+    if np.isnan(number):
+        return np.nan, "is not a number"
+    unit = given or unit or field.unit
+    if field.name == "height_cm" and not given and unit == "cm" and number < _TALLEST_IN_METRES:
+        unit = "m"
+    value = np.round([number * field.units.get(unit, 1)], 9)
+    if _are_impossible(value, field)[0]:
+        return np.nan, _impossible(value[0], unit, field, in_column=False)
+    return float(value[0]), ""
+
+
+def _are_impossible(values: Floats, field: Field) -> Bools:
+    low, high = field.limits
+    return (values < low) | (values > high) | (field.whole & (values % 1 > 0))
 
 
 def is_usual(values: Floats, field: Field) -> bool:
@@ -145,15 +163,11 @@ def _holds_ticks(cells: Cells) -> bool:
     return bool((filled != "0").any()) and found <= {"yes", "no"}
 
 
-def _impossible(value: float, unit: str, cells: Cells) -> str:
-    field = cells.field
+def _impossible(value: float, unit: str, field: Field, *, in_column: bool) -> str:
     low, high = field.limits
     if low <= value <= high:
         return "is not a whole number"
     if unit == "cm" and low <= value * field.units["in"] <= high:
-        name = field.label.capitalize()
-        return (
-            f"is too small for centimetres. If it is in inches, write {value:g} in, or name a "
-            f'whole column "{name} (in)"'
-        )
+        rename = f', or name a whole column "{field.label.capitalize()} (in)"' if in_column else ""
+        return f"is too small for centimetres. If it is in inches, write {value:g} in{rename}"
     return f"is outside the possible {low:g} to {high:g} {field.unit}".rstrip()

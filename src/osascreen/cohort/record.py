@@ -1,0 +1,73 @@
+"""One patient from answers that are already sorted into fields, as a form or an API gives them.
+
+No header is recognised and no column is weighed, which is most of what a one-row table costs.
+A test holds the result equal to `read_cohort`'s.
+"""
+
+from collections.abc import Mapping
+from datetime import date
+from string import ascii_lowercase
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from osascreen.cohort.cohort import Cohort, typed
+from osascreen.cohort.columns import quoted
+from osascreen.cohort.derive import derive
+from osascreen.cohort.fields import FIELDS, Field
+from osascreen.cohort.problems import flag, gather
+from osascreen.cohort.values.numbers import parse_number
+
+
+def read_record(
+    answers: Mapping[str, Any],
+    *,
+    units: Mapping[str, str] | None = None,
+    others: Mapping[str, str] | None = None,
+) -> tuple[Cohort, dict[str, str]]:
+    """A cohort of one, and by field what was wrong with each number that became unknown.
+
+    None and "" are unknown. A flag is a bool, `sex` is "male" or "female", a choice is its letter
+    and a date is a `date`. A measure is a number, in its field's `units` if those are given, or
+    text such as "15.5 in".
+    """
+    columns: dict[str, Any] = {"row": pd.array([None], dtype="Int64")}
+    faults = {}
+    for name, answer in answers.items():
+        if answer is None or answer == "":
+            continue
+        field = FIELDS[name]
+        if field.kind == "number":
+            number, fault = parse_number(str(answer), field, (units or {}).get(name, ""))
+            columns[name] = np.array([number])
+            if fault:
+                faults[name] = f"{quoted(str(answer))} {fault}."
+        else:
+            columns[name] = _column(answer, field)
+    today = date.today()
+    values, problems = derive(pd.DataFrame(columns, copy=False), today)
+    unread = [flag(np.ones(1, bool), f'"{FIELDS[n].label}": {f}') for n, f in faults.items()]
+    cohort = Cohort(
+        table=typed(values),
+        others=pd.DataFrame({k: [text] for k, text in (others or {}).items()}, values.index),
+        messages=gather([*unread, *problems]),
+        notes=[],
+        names=["One patient"],
+        inputs=[],
+        as_of=today,
+    )
+    return cohort, faults
+
+
+def _column(answer: Any, field: Field) -> Any:
+    """As the parsers give it: ones and zeros for answers, and 1 for male."""
+    if field.kind == "date":
+        return np.array([answer], dtype="datetime64[s]")
+    if field.kind in ("text", "path"):
+        return pd.array([str(answer)], dtype="str")
+    if field.kind == "sex":
+        answer = ("female", "male").index(answer)
+    elif field.kind == "choice":
+        answer = ascii_lowercase.index(answer)
+    return np.array([answer], dtype=float)
