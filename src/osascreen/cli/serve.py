@@ -1,0 +1,69 @@
+"""`osascreen serve`."""
+
+import os
+import sys
+import threading
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from osascreen import extras
+from osascreen.cli import options
+from osascreen.errors import InputError
+
+_NETWORK = "Serving the network"
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8150,
+    model: options.ModelFile = None,
+    ahi: options.BuiltinAhi = None,
+    sensitivity: options.Sensitivity = None,
+    neck_by_sex: options.NeckBySex = False,
+    browser: Annotated[bool, typer.Option(help="Open the page, when run from a terminal.")] = True,
+    backbone: options.Backbone = None,
+    host: Annotated[
+        str,
+        typer.Option(
+            metavar="ADDRESS",
+            help="Any but this computer's loopback needs a token in OSASCREEN_TOKEN.",
+            rich_help_panel=_NETWORK,
+        ),
+    ] = "127.0.0.1",
+    certificate: Annotated[
+        Path | None,
+        typer.Option(metavar="PEM", help="Serve HTTPS with this.", rich_help_panel=_NETWORK),
+    ] = None,
+    key: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PEM", help="The certificate's private key.", rich_help_panel=_NETWORK
+        ),
+    ] = None,
+) -> None:
+    """Open the clinic's page, for one patient or a list, and a JSON API."""
+    extras.require("web")
+    from osascreen.risk.builtin import as_model
+    from osascreen.web import server
+    from osascreen.web.guard import is_loopback
+    from osascreen.web.scratch import private_folder
+    from osascreen.web.settings import Settings
+
+    if key and not certificate:
+        raise InputError("--key goes with --certificate.")
+    token = os.environ.get(server.TOKEN_VARIABLE) or None
+    fitted = as_model(model, ahi).at_sensitivity(sensitivity)
+
+    def ready(address: str) -> None:
+        typer.echo(f"osascreen is at {address}  Press Ctrl+C to stop it.")
+        if not (certificate or is_loopback(host)):
+            typer.echo("Patient data crosses the network unencrypted. Add --certificate.", err=True)
+        if browser and sys.stdout.isatty():
+            # Some browsers do not return until they are closed.
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+    with private_folder() as folder:
+        settings = Settings(fitted, folder, token, neck_by_sex, backbone)
+        server.run(settings, host, port, ready, certificate, key)

@@ -1,0 +1,1 @@
+"""The clinic's page and the JSON API: a thin layer over the library."""

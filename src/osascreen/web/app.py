@@ -1,0 +1,77 @@
+"""The application: its routes behind the guard."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from starlette.responses import JSONResponse
+from starlette.staticfiles import StaticFiles
+
+from osascreen.errors import InputError
+from osascreen.patients import sources_of
+from osascreen.sources import Workspace
+from osascreen.web import limits
+from osascreen.web.desks import Desks
+from osascreen.web.guard import Guard
+from osascreen.web.routes import api, patient, preparing, ranked, shell
+from osascreen.web.settings import Settings
+from osascreen.web.wording import for_the_page
+
+_DESCRIPTION = (
+    "Tells a sleep clinic who should get a sleep study first. It supports triage and never "
+    "diagnoses. A server that was started with a token needs `Authorization: Bearer TOKEN`."
+)
+_MOST_FAULTS = 10
+
+
+def create_app(settings: Settings) -> FastAPI:
+    # A model whose sources cannot be opened is refused now, and not at the first patient.
+    sources_of(settings.model, Workspace(settings.folder))
+    app = FastAPI(
+        title="osascreen",
+        version=version("osascreen"),
+        description=_DESCRIPTION,
+        lifespan=_lifespan,
+        # These two pages load their scripts from elsewhere.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        form_limits={"max_files": limits.UPLOAD_FILES},
+        exception_handlers={InputError: _refused, RequestValidationError: _malformed},
+    )
+    app.state.settings, app.state.desks = settings, Desks(settings)
+    app.add_middleware(Guard, token=settings.token)
+    for routes in (api, shell, patient, preparing, ranked):
+        app.include_router(routes.router)
+    app.mount("/static", StaticFiles(packages=[("osascreen.web", "static")]))
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    async def sweep() -> None:
+        while True:
+            await asyncio.sleep(60)
+            await asyncio.to_thread(app.state.desks.close_idle)
+
+    sweeping = asyncio.create_task(sweep())
+    yield
+    sweeping.cancel()
+    await asyncio.to_thread(app.state.desks.close_all)
+
+
+async def _refused(request: Request, error: InputError) -> JSONResponse:
+    on_page = request.url.path.startswith("/page/")
+    return JSONResponse({"detail": for_the_page(str(error)) if on_page else str(error)}, 422)
+
+
+async def _malformed(_: Request, error: RequestValidationError) -> JSONResponse:
+    """Says where and why. FastAPI's own reply would repeat the whole input."""
+    faults = [
+        f"{'.'.join(map(str, fault['loc'][1:] or fault['loc']))}: {fault['msg']}."
+        for fault in error.errors()[:_MOST_FAULTS]
+    ]
+    return JSONResponse({"detail": " ".join(faults).encode(errors="replace").decode()}, 422)

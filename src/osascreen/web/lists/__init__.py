@@ -1,0 +1,1 @@
+"""A waiting list, from its upload to its ranked pages."""

@@ -1,0 +1,68 @@
+"""Drawing a list at the stage that it has reached."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from markupsafe import Markup
+
+from osascreen.cohort import Cohort
+from osascreen.cohort.column_map import IGNORE
+from osascreen.cohort.fields import FIELDS
+from osascreen.reports.listing import RANKING
+from osascreen.reports.screening_words import capital
+from osascreen.web.lists.outcomes import count_outcomes
+from osascreen.web.lists.work import ListWork
+from osascreen.web.rendering import render
+
+DEMO = "synthetic-waiting-list.csv"
+
+_WAIT_SECONDS = 0.4
+"""Most lists are ranked within this, and so never show a progress bar."""
+_MOST_PROBLEMS = 100
+
+
+def draw_stage(work: ListWork, refusals: Sequence[str] = ()) -> str:
+    if job := work.job:
+        job.ends_within(_WAIT_SECONDS)
+    with work.lock:
+        refusals = [*refusals, *filter(None, [work.collect()])]
+        if work.job:
+            return render("list/progress.html", progress=work.job.progress)
+        if work.ranked is None:
+            return render(
+                "list/draft.html",
+                draft=work.draft,
+                refusals=refusals,
+                problems=_first_problems(work.draft.cohort),
+                field_options=_field_options,
+            )
+        listing = work.ranked.screening
+        return render(
+            "list/ranked.html",
+            ranked=work.ranked,
+            listing=listing,
+            card=listing.model.card,
+            page=work.ranked.page("", "all", "rank", False, 1, None),
+            ranking=RANKING,
+            outcomes=count_outcomes(listing.cohort),
+            assessed=work.assessed,
+            is_demo=DEMO in listing.cohort.names,
+            refusals=refusals,
+        )
+
+
+def _first_problems(cohort: Cohort | None) -> list[Any]:
+    if cohort is None or cohort.messages.empty:
+        return []
+    return list(cohort.problems.head(_MOST_PROBLEMS).to_numpy(dtype=object, na_value=None))
+
+
+@cache
+def _field_options(chosen: str) -> Markup:
+    labels = {IGNORE: "Not used"} | {name: capital(each.label) for name, each in FIELDS.items()}
+    option = Markup('<option value="{}"{}>{}</option>')
+    return Markup().join(
+        option.format(name, " selected" if name == chosen else "", label)
+        for name, label in labels.items()
+    )

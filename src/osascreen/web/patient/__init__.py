@@ -1,0 +1,1 @@
+"""One patient: the form, the images and the result."""

@@ -1,0 +1,36 @@
+"""What the routes are given."""
+
+from typing import Annotated
+
+from fastapi import Depends, Header, Request
+from starlette.responses import HTMLResponse
+
+from osascreen.web.desks import Desk, Desks
+from osascreen.web.rendering import render
+from osascreen.web.settings import Settings
+
+
+async def _settings(request: Request) -> Settings:
+    settings: Settings = request.app.state.settings
+    return settings
+
+
+async def _desks(request: Request) -> Desks:
+    desks: Desks = request.app.state.desks
+    return desks
+
+
+TheSettings = Annotated[Settings, Depends(_settings)]
+TheDesks = Annotated[Desks, Depends(_desks)]
+DeskKey = Annotated[str, Header(alias="X-Desk")]
+
+
+async def _desk(desks: TheDesks, key: DeskKey = "") -> Desk:
+    return desks.get(key)
+
+
+TheDesk = Annotated[Desk, Depends(_desk)]
+
+
+def html(template: str, **context: object) -> HTMLResponse:
+    return HTMLResponse(render(template, **context))

@@ -1,0 +1,53 @@
+"""Folders for patient data that must not outlive their use."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+# Reading returns when the server's end of the pipe closes, however the server came to its end.
+_JANITOR = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
+
+
+@contextmanager
+def private_folder() -> Iterator[Path]:
+    """The one folder of this process, which is removed even if the process is killed."""
+    folder, earlier = tempfile.mkdtemp(prefix="osascreen-serve-"), tempfile.tempdir
+    with subprocess.Popen(
+        [sys.executable, "-I", "-S", "-c", _JANITOR, folder],
+        stdin=subprocess.PIPE,
+        # Out of reach of Ctrl+C and of a closed terminal, on POSIX and on Windows.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+    ):
+        # Libraries spool uploads and workbooks to temporary files of their own.
+        tempfile.tempdir = folder
+        try:
+            yield Path(folder)
+        finally:
+            tempfile.tempdir = earlier
+
+
+class Scratch:
+    """A folder that is made by its first file, and stays removed once it is discarded."""
+
+    def __init__(self, parent: Path) -> None:
+        self.path = parent / uuid.uuid4().hex
+        self._discarded = False
+
+    def discard(self) -> None:
+        self._discarded = True
+        shutil.rmtree(self.path, ignore_errors=True)
+
+    @contextmanager
+    def in_use(self) -> Iterator[Path]:
+        """Work that is still running when the folder is discarded may write to it again."""
+        try:
+            yield self.path
+        finally:
+            if self._discarded:
+                self.discard()

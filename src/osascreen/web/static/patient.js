@@ -1,0 +1,96 @@
+// The one-patient form, whose result follows each answer.
+import { clearImages, watchImages } from "./images.js";
+import { busy, byId, call, printPage, save, text, warn } from "./server.js";
+import { asTyped, noteEdit, showUnits } from "./units.js";
+
+const PAUSE_MS = 200;
+const form = byId("patient");
+const result = byId("result");
+let timer;
+let latest = 0;
+
+const answers = () => asTyped(form);
+
+function update(delay = 0) {
+  const mine = ++latest;
+  result.ariaBusy = "true";
+  clearTimeout(timer);
+  timer = setTimeout(async () => {
+    const { id, name, ...given } = answers();
+    const isEmpty = !Object.values(given).some(Boolean);
+    try {
+      const html = isEmpty ? byId("no-result").innerHTML : await text("POST", "patient/result", answers());
+      if (mine === latest) showResult(html);
+    } catch (error) {
+      // An earlier result must not stand for answers that it never saw.
+      if (mine === latest) showResult("", error.message);
+    }
+  }, delay);
+}
+
+function showResult(html, refusal) {
+  result.innerHTML = html;
+  if (refusal) result.append(Object.assign(document.createElement("p"), { className: "refusal", textContent: refusal }));
+  result.ariaBusy = "false";
+  const decision = result.querySelector("[data-decision]");
+  const words = decision?.textContent ?? refusal ?? "";
+  byId("patient-actions").hidden = !decision;
+  byId("glance").hidden = !words;
+  byId("glance").className = decision?.closest(".decision").classList[1] ?? "tier-5";
+  byId("glance-words").textContent = words;
+  if (byId("announcement").textContent !== words) byId("announcement").textContent = words;
+  showFaults();
+}
+
+/** A number is not called wrong while it is being typed. */
+function showFaults() {
+  const faults = new Map([...result.querySelectorAll("[data-fault]")].map((f) => [f.dataset.fault, f.content.textContent]));
+  for (const place of form.querySelectorAll(".question > .fault")) {
+    const question = place.parentElement;
+    const isTyping = question.contains(document.activeElement) && !place.textContent;
+    place.textContent = isTyping ? "" : (faults.get(question.dataset.question) ?? "");
+    for (const input of question.querySelectorAll("input")) input.ariaInvalid = String(Boolean(place.textContent));
+  }
+}
+
+form.addEventListener("input", ({ target }) => {
+  if (target.type === "file") return;
+  if (target.name === "units") showUnits(form);
+  noteEdit(target);
+  update(target.type === "radio" ? 0 : PAUSE_MS);
+});
+form.addEventListener("focusin", () => result.ariaBusy === "true" || showFaults());
+form.addEventListener("submit", (event) => event.preventDefault());
+form.addEventListener("click", ({ target }) => {
+  if (!target.matches("[data-rest-no]")) return;
+  for (const no of target.closest("section").querySelectorAll('input[value="no"]')) {
+    if (!form.elements[no.name].value) no.checked = true;
+  }
+  update();
+});
+
+byId("next-patient").addEventListener("click", () => {
+  const units = form.elements.units.value;
+  form.reset();
+  form.elements.units.value = units;
+  clearImages();
+  document.querySelector("iframe.printed")?.remove();
+  warn("");
+  update();
+  form.elements.id.focus();
+  call("DELETE", "patient").catch((error) => warn(error.message));
+});
+byId("print-patient").addEventListener("click", ({ currentTarget }) =>
+  busy(currentTarget, async () => printPage(await text("POST", "patient/report", answers()))),
+);
+byId("patient-fhir").addEventListener("click", ({ currentTarget }) =>
+  busy(currentTarget, async () => save(await call("POST", "patient/fhir", answers()))),
+);
+byId("glance").addEventListener("click", () => byId("outcome").focus());
+addEventListener("cleared", () => {
+  clearImages();
+  update();
+});
+
+watchImages(update);
+showResult(byId("no-result").innerHTML);
