@@ -7,6 +7,9 @@ from torch import Tensor, nn
 WIDTHS = (32, 64, 128, 256, 512)
 """Channels after each of stages 1 to 5. Every stage halves the picture's side."""
 _SQUEEZE = 16
+# A small cohort has few batches an epoch. At torch's 0.1, the statistics used in validation lag so
+# far behind that early stopping can keep the untrained network.
+_MOMENTUM = 0.5
 
 
 class OsaNet(nn.Module):
@@ -59,4 +62,5 @@ def _separable(before: int, after: int, stride: int) -> list[nn.Module]:
 
 
 def _normalised(convolution: nn.Conv2d) -> list[nn.Module]:
-    return [convolution, nn.BatchNorm2d(convolution.out_channels), nn.ReLU(inplace=True)]
+    normalise = nn.BatchNorm2d(convolution.out_channels, momentum=_MOMENTUM)
+    return [convolution, normalise, nn.ReLU(inplace=True)]
