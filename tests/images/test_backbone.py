@@ -1,8 +1,10 @@
 import socket
 
+import huggingface_hub
 import numpy as np
 import pytest
 import torch
+from huggingface_hub.utils import build_hf_headers
 from safetensors.numpy import save_file
 from transformers import Dinov2Config, Dinov2Model
 
@@ -39,6 +41,23 @@ def test_no_connection_is_opened_once_the_backbone_is_fetched(weights, monkeypat
     monkeypatch.setattr(socket.socket, "connect", refuse)
     assert load_weights(None).keys() == weights.keys()
     assert attempts == []
+
+
+def test_download_sends_no_telemetry_or_token_and_its_failure_gives_a_remedy(monkeypatch):
+    sent = {}
+
+    def unreachable(*names, revision, token):
+        sent.update(build_hf_headers(token=token))
+        raise OSError
+
+    monkeypatch.setenv("HF_TOKEN", "made-up")
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_TELEMETRY", False)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, revision: None)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", unreachable)
+    with pytest.raises(InputError, match="--backbone"):
+        load_weights(None)
+    assert list(sent) == ["user-agent"]
+    assert "torch" not in sent["user-agent"]
 
 
 def test_folder_without_the_backbone_says_what_to_put_there(tmp_path):

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
 from typing import Any
 
 import numpy as np
 from PIL import Image
+from safetensors.numpy import load
 
 from osascreen.arrays import Array, Floats, Ints
 from osascreen.images.backbone_weights import PATCH, WIDTH
@@ -51,7 +54,8 @@ class LinearLearner:
 
     def evidence(self, members: Sequence[Parameters], crop: Crop) -> Floats:
         """The cells add up to the score, less that of the average training patient."""
-        patches, shares = self._cached(crop, "patches"), _shares(crop.person)
+        shares = patch_shares(crop.person)
+        patches = self.patches(crop) - _usual_departures(shares)
         grids = []
         for fit in members:
             mean, weights = (
@@ -59,6 +63,9 @@ class LinearLearner:
             )
             grids.append(shares * ((patches - mean) * weights).sum(-1))
         return np.asarray(np.mean(grids, axis=0))
+
+    def patches(self, crop: Crop) -> Array:
+        return self._cached(crop, "patches")
 
     def _cached(self, crop: Crop, name: str) -> Array:
         key = digest(crop.key, _METHOD)
@@ -74,13 +81,30 @@ class LinearLearner:
         pixels = np.asarray(Image.fromarray(crop.pixels).resize((side, side)))
         patches = load_backbone(self.backbone).patches(pixels[None])[0].half().cpu().numpy()
         patches = patches.repeat(cells, 0).repeat(cells, 1)
-        rows = (patches * _shares(crop.person)[..., None]).sum(1)
+        rows = (patches * patch_shares(crop.person)[..., None]).sum(1)
         return {"patches": patches, "features": (_REGIONS @ rows).ravel()}
 
 
-def _shares(person: Array) -> Floats:
+def patch_shares(person: Array) -> Floats:
     """Each patch's weight in the mean of its region."""
     cell = len(person) // _GRID
     # The small addition gives a region with nobody in it a plain mean.
     cover = person.reshape(_GRID, cell, _GRID, cell).mean((1, 3), dtype=np.float32) + 1e-3
     return np.asarray(cover / (_REGIONS @ cover.sum(1))[_REGION_OF_ROW, None])
+
+
+def _usual_departures(shares: Floats) -> Floats:
+    """How each place differs from its region's mean in a typical face. They cancel in the score.
+
+    Left in a heat map, they would mark hair as unlike skin, and the borders between regions.
+    """
+    typical = _typical_patches()
+    means = _REGIONS @ (typical * shares[..., None]).sum(1)
+    return np.asarray(typical - means[_REGION_OF_ROW, None])
+
+
+@cache
+def _typical_patches() -> Floats:
+    """As `scripts/fit_typical_profile.py` averaged them."""
+    file = files("osascreen.profile") / "typical.safetensors"
+    return load(file.read_bytes())["patches"].astype(np.float32)
