@@ -39,10 +39,11 @@ class LinearLearner:
         self, values: Array, outcome: Ints, groups: Ints, seed: int, validation: Bools | None = None
     ) -> Parameters:
         x = _inputs(values)
-        known = np.maximum((~np.isnan(x)).sum(0, dtype=np.float32), 1)
-        mean = np.nansum(x, axis=0) / known
-        x = _centred(x, mean)
-        scale = 1 / np.maximum(np.sqrt(np.square(x).sum(0) / known), 1e-3)
+        present = ~np.isnan(x)
+        known = np.maximum(present.sum(0, dtype=np.float32), 1)
+        mean = x.sum(0, where=present) / known
+        _centre(x, mean)
+        scale = 1 / np.maximum(np.sqrt(np.einsum("ij,ij->j", x, x) / known), 1e-3)
         weight = _MEASUREMENTS_WEIGHT * _FROM_PICTURE / len(MEASUREMENTS)
         scale[_FROM_PICTURE:] *= np.sqrt(weight) if self._measurements else 0
         x *= scale
@@ -51,13 +52,12 @@ class LinearLearner:
         return {"mean": mean, "weights": weights, "intercept": np.array([intercept])}
 
     def score(self, members: Sequence[Parameters], values: Array) -> Floats:
-        shares = _shares(members, values).sum(1, dtype=float)
+        shares = _shares(members, values).sum(1)
         return np.asarray(shares + np.mean([fit["intercept"] for fit in members]))
 
     def evidence(self, members: Sequence[Parameters], values: Array) -> Floats:
         """A linear head's gradients are its weights, so a cell is its exact share of the score."""
-        shares = _shares(members, values)[:, :_FROM_PICTURE]
-        return np.asarray(shares.reshape(len(values), _GRID, _GRID, WIDTH).sum(-1))
+        return _shares(members, values)[:, :-1].reshape(len(values), _GRID, _GRID)
 
     def _compute(self, picture: Array) -> dict[str, Array]:
         # Imported here so that a run on cached X-rays does without torch.
@@ -73,18 +73,23 @@ def _inputs(values: Array) -> Floats:
     return np.concatenate([values["features"], values["measurements"]], axis=1, dtype=np.float32)
 
 
-def _centred(x: Floats, mean: Floats) -> Floats:
-    """An unknown measurement counts as the average one."""
-    centred = x - mean
-    np.nan_to_num(centred[:, _FROM_PICTURE:], copy=False)
-    return centred
+def _centre(x: Floats, mean: Floats) -> None:
+    """In place, since a cohort's features are large. An unknown measurement counts as average."""
+    x -= mean
+    np.nan_to_num(x[:, _FROM_PICTURE:], copy=False)
 
 
 def _shares(members: Sequence[Parameters], values: Array) -> Floats:
-    """What each input adds to the members' mean score, against the average training patient."""
-    x = _inputs(values)
-    shares = np.zeros_like(x)
+    """What each cell, and last the measurements, adds to the members' mean score.
+
+    That is against the average training patient.
+    """
+    size, starts = _FROM_PICTURE + len(MEASUREMENTS), np.arange(0, _FROM_PICTURE + 1, WIDTH)
+    shares = np.zeros((len(values), len(starts)))
     for fit in members:
-        check_shapes(fit, {"mean": x.shape[1:], "weights": x.shape[1:], "intercept": (1,)})
-        shares += _centred(x, fit["mean"]) * fit["weights"]
+        check_shapes(fit, {"mean": (size,), "weights": (size,), "intercept": (1,)})
+        x = _inputs(values)
+        _centre(x, fit["mean"])
+        x *= fit["weights"]
+        shares += np.add.reduceat(x, starts, axis=1)
     return shares / len(members)

@@ -63,6 +63,10 @@ class Settings:
                 f"not {self.size}."
             )
 
+    @property
+    def reads_angles(self) -> bool:
+        return self.learner == "linear" and self.measurements
+
     def as_json(self) -> dict[str, Any]:
         values = vars(self) | {"joined": list(self.joined)}
         own = {name: values[name] for name in _names(self.learner)}

@@ -18,7 +18,9 @@ from osascreen.images.drawing import encoded, heat_map
 from osascreen.images.files import UnusableImageError, digest
 from osascreen.images.twins import find_twins
 from osascreen.images.xray.framing import CROP_PIXELS
+from osascreen.images.xray.measurements import MEASUREMENTS
 from osascreen.images.xray.store import HISTOGRAM_BINS, CephalogramStore, StoredCephalogram
+from osascreen.images.xray.tracing import tracing
 from osascreen.progress import track
 from osascreen.sources import Illustration, Parameters, Reading
 
@@ -75,11 +77,7 @@ class CephalogramSource:
     def illustrations(self, members: Sequence[Parameters], values: Array) -> list[Illustration]:
         """The picture and its Grad-CAM, for each entry of `values`."""
         grids = self.learner.evidence(members, values) if len(values) else ()
-        images = (Image.fromarray(picture).resize((SIDE, SIDE)) for picture in values["picture"])
-        return [
-            Illustration(encoded(image), encoded(heat_map(image, grid)))
-            for image, grid in zip(images, grids, strict=True)
-        ]
+        return [self._draw(record, grid) for record, grid in zip(values, grids, strict=True)]
 
     def average(self, members: Sequence[Parameters], values: Array, case: bool) -> bytes:
         sign = 1 if case else -1
@@ -90,6 +88,14 @@ class CephalogramSource:
         image = Image.fromarray(picture.clip(0, 255).round().astype(np.uint8))
         # Every cell has some evidence in some patient, which would tint the whole picture.
         return encoded(heat_map(image, sign * (heat - np.median(heat)).clip(min=0)))
+
+    def _draw(self, record: Array, grid: Floats) -> Illustration:
+        """The angles are not in the heat map, so a score that reads them shows them as well."""
+        shown = image = Image.fromarray(record["picture"]).resize((SIDE, SIDE))
+        if self._settings.reads_angles:
+            angles = dict(zip(MEASUREMENTS, record["measurements"].tolist(), strict=True))
+            shown = tracing(image, SIDE * record["landmarks"], angles)
+        return Illustration(encoded(shown), encoded(heat_map(image, grid)))
 
     def _fill(self, record: Array, path: Path) -> StoredCephalogram:
         """Write one X-ray into `record`, and return what is left of it."""
@@ -104,6 +110,5 @@ class CephalogramSource:
         return xray
 
     def _lacking(self, record: Array) -> str:
-        measured = self._settings.learner == "linear" and self._settings.measurements
-        unmeasured = measured and bool(np.isnan(record["measurements"]).any())
+        unmeasured = self._settings.reads_angles and bool(np.isnan(record["measurements"]).any())
         return ", ".join([*unknown_among(record["joined"]), *["the angles"] * unmeasured])

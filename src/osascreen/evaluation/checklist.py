@@ -56,7 +56,7 @@ def _methods(assessment: Assessment, study: Study) -> list[tuple[str, str, str]]
         (
             "12e",
             "Measures of performance",
-            "AUROC, AUPRC, Brier score, calibration and net benefit of the probability; "
+            "AUROC, AUPRC, Brier score, calibration and net benefit of the estimate; "
             "sensitivity, specificity, accuracy, PPV, NPV, F1 and false-negative rate of the "
             f"decision. Percentile intervals from {counted(assessment.resamples, 'resample')} of "
             f"units (seed {assessment.seed}). Paired comparisons by DeLong's test for clustered "
@@ -126,7 +126,7 @@ def _results(assessment: Assessment, study: Study) -> list[tuple[str, str, str]]
             "21",
             "Numbers in each analysis",
             f"{counted(flow.analysed, 'row')} with {counted(flow.cases, 'case')} "
-            f"({percent(flow.prevalence)}); {flow.with_probability:,} had a probability.{compared}",
+            f"({percent(flow.prevalence)}); {flow.with_probability:,} had an estimate.{compared}",
         ),
         (
             "22",
@@ -166,7 +166,7 @@ def _updating_results(assessment: Assessment, study: Study) -> str:
     if not study.updating:
         return "The model was not updated."
     if assessment.calibration is None:
-        return "No analysed patient had a probability."
+        return "No analysed patient had an estimate."
     return (
         f"After updating, the calibration slope is "
         f"{with_interval(assessment.calibration.slope, digits=2)} and the intercept "

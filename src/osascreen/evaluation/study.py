@@ -22,3 +22,4 @@ class Study:
     notes: Sequence[str] = ()  # Shown at the top.
     probability_label: str = "Probability"
     caveat: str = ""  # Shown at the top, and with every table and figure.
+    is_score: bool = False  # Whether the model's number is no probability, and so no percentage.

@@ -124,7 +124,8 @@ class Judge:
     def study(self, title: str, model: Model, validation: str, notes: Sequence[str]) -> Study:
         """The report's words about the data and the model."""
         card, outcome = model.card, self.truth.outcome
-        limits = main_thresholds(model)
+        form = ".3f" if card.is_score else ".1%"
+        limits = {sex: format(limit, form) for sex, limit in main_thresholds(model).items()}
         machines = self.patients.machines
         notes = [*[SCORE_ONLY] * card.is_score, *notes, *(machines.notes() if machines else ())]
         caveats = [card.caveat, OWN_LABEL if outcome.cutoff is None else ""]
@@ -139,10 +140,11 @@ class Judge:
             missing_data="A patient who lacks an input is scored by a formula fitted without it, "
             "or, where most inputs are known, with that input estimated from the others.",
             thresholds=f"{card.threshold_rule}. With every input known, men are referred from "
-            f"{limits['male']:.1%} and women from {limits['female']:.1%}. Urgent fields and "
+            f"{limits['male']} and women from {limits['female']}. Urgent fields and "
             f"symptoms refer whatever the {card.output}.",
             notes=[*notes, *self.truth.notes, *self.patients.notes(), *self._problem_note()],
             probability_label=card.probability_label,
+            is_score=card.is_score,
             caveat=caveats[0] if caveats[1] in caveats[0] else " ".join(caveats).strip(),
         )
 

@@ -56,7 +56,7 @@ def protect(judge: Judge, complete: Bools) -> Protection:
     require_patients(judge.truth, judge.units, rows & complete & allowed, job, LEAST_COMPARABLE)
     note = (
         "The X-ray machine is associated with the outcome, so the protection is on: the final "
-        f"formula and its thresholds were fitted on the {int(allowed[rows].sum()):,} of "
+        f"formula was fitted on the {int(allowed[rows].sum()):,} of "
         f"{len(y):,} patients with an X-ray among whom it is not."
     )
     return Protection(allowed, (note,))

@@ -71,7 +71,11 @@ def table_2(enrolled: Enrolled, found: Findings) -> Table:
 
 def table_3(enrolled: Enrolled, found: Findings) -> Table:
     rows: list[Row] = [
-        {"severity": label, "cases": int((bench.outcome == 1).sum())} | bench.measure(found.student)
+        {
+            "severity": label,
+            "cases": int((bench.outcome == 1).sum()),
+            **bench.measure(found.student),
+        }
         for label, bench in by_severity(enrolled, found).items()
     ]
     columns = [Column("severity", ""), Column("cases", "Cases", "count"), *_METRICS]
