@@ -16,7 +16,7 @@ from osascreen.images.xray.reading import read_xray
 from osascreen.images.xray.search import shipped_search
 from osascreen.images.xray.tracing import tracing
 
-_NO_SKULL = "No lateral skull was recognised here, so it is cropped as given but not measured."
+_NO_SKULL = "No whole lateral skull was found here, so it is cropped as given but not measured."
 
 
 @dataclass(frozen=True)

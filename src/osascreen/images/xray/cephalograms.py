@@ -56,7 +56,7 @@ def take_cephalogram(picture: Picture, search: SkullSearch, guide: Guide) -> Cep
     if region is None and given.keys() >= set(BOUNDS):
         region = _framed(given, pose, image.width)
     places = given
-    if skull := _skull(picture, search, region):
+    if skull := _skull(picture, search, region, [*given, *(BOUNDS if guide.box else ())]):
         if _given_facing(guide) and skull.pose.mirrored != pose.mirrored:
             raise UnusableImageError(
                 "The skull faces the other way than the given box or landmarks say. Correct them."
@@ -92,15 +92,17 @@ def _given_facing(guide: Guide) -> str | None:
     return guide.facing if guide.facing in ("left", "right") else None
 
 
-def _skull(picture: Picture, search: SkullSearch, region: Box | None) -> Skull | None:
+def _skull(
+    picture: Picture, search: SkullSearch, region: Box | None, given: list[str]
+) -> Skull | None:
     """The whole picture comes first, so that a box that we found changes nothing when fed back."""
     found = search.find(picture.image, Box(0, 0, *picture.image.size))
-    reason = refusal(picture, found)
+    reason = refusal(picture, found, given)
     if region is None and reason:
         raise UnusableImageError(reason)
     if region and (reason or isinstance(found, str) or not region.holds(*found.points.mean(0))):
         found = search.find(picture.image, region.squared(_AROUND_GIVEN_BOX))
-        reason = refusal(picture, found)
+        reason = refusal(picture, found, given)
     return None if reason or isinstance(found, str) else found
 
 

@@ -14,6 +14,8 @@ Points = Mapping[str, complex]
 # From the nearest landmark that the networks know, in lengths of Sella to Nasion: along that
 # line, and down from it.
 _ESTIMATES = {"basion": ("articulare", -0.13 + 0.12j), "glabella": ("soft_tissue_nasion", -0.2j)}
+FRAMING = {"pronasale": "pronasale"} | {near: bound for bound, (near, _) in _ESTIMATES.items()}
+"""The landmarks that place the crop, each with the one of `BOUNDS` that it stands for."""
 # In lengths of Basion to Pronasale, which is about 130 mm.
 _SIDE, _BEFORE_NOSE, _UNDER_CHIN = 1.3, 0.04, 0.22
 

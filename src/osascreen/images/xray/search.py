@@ -59,6 +59,8 @@ class Skull:
     """The landmarks, in the picture as it was given."""
     likeness: Floats
     """For each landmark, how much the picture there resembles that anatomy, from -1 to 1."""
+    scatter: Floats
+    """For each landmark, how far the patches' votes lie from their mean, in pixels."""
 
 
 @dataclass(frozen=True)
@@ -77,8 +79,7 @@ class SkullSearch:
             standard = pose.undo(image)
             view, rough = self._overview(standard, Window.around(pose.box(region, image.width)))
             if view == "right":
-                points, likeness = self._close_look(standard, rough)
-                return Skull(pose, pose.points(points, image.width), likeness)
+                return self._close_look(standard, rough, pose)
             if view not in ("left", "negative"):
                 return view
             pose = Pose(pose.mirrored ^ (view == "left"), pose.negative ^ (view == "negative"))
@@ -88,18 +89,20 @@ class SkullSearch:
         pixels = window.view(image, OVERVIEW.side)
         answers = self.networks.overview(OVERVIEW.describe(self.backbone, pixels))
         view = VIEWS[int(answers["view"].mean((0, 1, 2)).argmax())]
-        return view, window.place(_fractions(answers["landmarks"])[0].numpy())
+        fractions, _ = _counted(answers["landmarks"])
+        return view, window.place(fractions[0].numpy())
 
-    def _close_look(self, image: Image.Image, rough: Floats) -> tuple[Floats, Floats]:
+    def _close_look(self, image: Image.Image, rough: Floats, pose: Pose) -> Skull:
         window = Window.matching(self.networks.shape.numpy(), rough)
         pixels = window.view(image, CLOSE_SIDE)
         patches = CLOSE.describe(self.backbone, pixels)
-        fractions = _fractions(self.networks.close(patches)["landmarks"])
+        fractions, scatter = _counted(self.networks.close(patches)["landmarks"])
         likeness = functional.cosine_similarity(
             looks_at(patches, fractions)[0], self.networks.looks
         )
         points = self._refined(torch.from_numpy(pixels), fractions[0] * CLOSE_SIDE)
-        return window.place(points.numpy() / CLOSE_SIDE), likeness.numpy()
+        placed = pose.points(window.place(points.numpy() / CLOSE_SIDE), image.width)
+        return Skull(pose, placed, likeness.numpy(), scatter[0].numpy() * abs(window.edge))
 
     def _refined(self, pixels: Tensor, points: Tensor) -> Tensor:
         """Move towards the detail network's answer, as far as it is the surer of the two."""
@@ -116,5 +119,9 @@ def shipped_search(backbone: str | None = None) -> SkullSearch:
     return SkullSearch(shipped_networks(), load_backbone(backbone))
 
 
-def _fractions(output: Tensor) -> Tensor:
-    return elect(*votes(output)) / output.shape[1]
+def _counted(output: Tensor) -> tuple[Tensor, Tensor]:
+    """Each landmark's place and the scatter of its votes, in fractions of the view."""
+    shares, places = votes(output)
+    elected = elect(shares, places)
+    scatter = (shares.exp() * (places - elected[:, None]).norm(dim=-1)).sum(1)
+    return elected / output.shape[1], scatter / output.shape[1]

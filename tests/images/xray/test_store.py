@@ -1,0 +1,79 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from osascreen.images.cache import Cache
+from osascreen.images.files import UnusableImageError
+from osascreen.images.twins import find_twins
+from osascreen.images.xray.guides import read_guides
+from osascreen.images.xray.store import CephalogramStore
+
+WARM_READ = """
+import sys
+from pathlib import Path
+from osascreen.images.cache import Cache
+from osascreen.images.xray.guides import read_guides
+from osascreen.images.xray.store import CephalogramStore
+
+store = CephalogramStore(Cache(Path(sys.argv[1])), read_guides(), None)
+print(store.get(Path(sys.argv[2]), ["crop"]).arrays["crop"].sum())
+print(*{"torch", "pydicom", "osascreen.images.decoding"} & sys.modules.keys(), end="")
+"""
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    return CephalogramStore(Cache(tmp_path_factory.mktemp("cache")), read_guides(), None)
+
+
+@pytest.fixture(scope="module")
+def export(tmp_path_factory, dicom, twelve_bit):
+    path = tmp_path_factory.mktemp("pacs") / "IM0001"
+    mirrored = twelve_bit[:, ::-1].copy()
+    path.write_bytes(dicom(mirrored, 12, Manufacturer="Acme", ManufacturerModelName="Ceph 9"))
+    return path
+
+
+def test_the_store_holds_what_was_found(store, held_out, found, xray):
+    stored = store.get(held_out[0], ["crop", "whole_landmarks", "measurements", "histogram"])
+    assert np.array_equal(stored.arrays["crop"], found.crop.image)
+    assert np.array_equal(stored.arrays["whole_landmarks"], found.whole.points)
+    assert stored.arrays["measurements"].tolist() == list(found.measurements.values())
+    assert stored.arrays["histogram"].sum() == pytest.approx(1)
+    assert (stored.machine, stored.machine_key) == (None, f"{xray.width} × {xray.height} pixels")
+
+
+def test_a_warm_read_needs_neither_torch_nor_a_decoder(store, export):
+    crop = store.get(export, ["crop"]).arrays["crop"]
+    command = [sys.executable, "-c", WARM_READ, store.cache.folder, export]
+    assert subprocess.check_output(command, text=True) == f"{crop.sum()}\n"
+
+
+def test_only_the_machine_of_a_header_reaches_the_cache(store, export, private):
+    assert store.get(export, []).machine == "Acme Ceph 9"
+    kept = b"".join(file.read_bytes() for file in store.cache.folder.iterdir())
+    assert not [value for value in private.values() if value.encode() in kept]
+
+
+def test_an_xray_and_its_mirrored_export_are_twins(store, held_out, export):
+    paths = [held_out[0], held_out[1], export]
+    prints = [store.get(path, ["fingerprint"]).arrays["fingerprint"] for path in paths]
+    assert find_twins(dict(enumerate(prints))) == [(0, 2)]
+
+
+def test_a_refusal_is_remembered_with_its_reason(store, tmp_path):
+    path = tmp_path / "IM0002"
+    path.write_bytes(bytes(128) + b"DICM" + b"\xff" * 99)
+    for _ in range(2):
+        with pytest.raises(UnusableImageError, match="DICOM file"):
+            store.get(path, ["crop"])
+
+
+def test_a_given_box_is_not_answered_with_the_cached_crop(store, held_out, tmp_path):
+    table = tmp_path / "boxes.csv"
+    table.write_text(f"image,left,top,right,bottom\n{held_out[0]},300,100,1000,700\n")
+    guided = CephalogramStore(store.cache, read_guides(table), None)
+    ours, theirs = (each.get(held_out[0], ["crop"]).arrays["crop"] for each in (store, guided))
+    assert not np.array_equal(ours, theirs)
