@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from osascreen.arrays import Bools
+from osascreen.arrays import Array, Bools
 from osascreen.cohort.values.numbers import plain_numbers
 from osascreen.evaluation import compare_aurocs, mcnemar_by_class
 from osascreen.evaluation.characteristics import PATIENT_LABELS
@@ -102,7 +102,7 @@ def characteristics(enrolled: Enrolled, name: str, title: str, rows: Bools) -> T
         for header in headers:
             if (text := own_column(judge.patients.cohort, header)) is not None:
                 values[label], labels[label] = plain_numbers(text), label
-    answers = {
+    answers: dict[str, pd.Series | Array] = {
         **{label: enrolled.items[item] == 1 for item, label in zip(ITEMS, FEATURES, strict=False)},
         "STOP-Bang total": total,
         f"STOP-Bang ≥ {POSITIVE_FROM}": total >= POSITIVE_FROM,
