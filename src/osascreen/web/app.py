@@ -28,8 +28,7 @@ _MOST_FAULTS = 10
 
 
 def create_app(settings: Settings) -> FastAPI:
-    # A model whose sources cannot be opened is refused now, and not at the first patient.
-    sources_of(settings.model, Workspace(settings.folder))
+    _check_model(settings)
     app = FastAPI(
         title="osascreen",
         version=version("osascreen"),
@@ -48,6 +47,17 @@ def create_app(settings: Settings) -> FastAPI:
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(packages=[("osascreen.web", "static")]))
     return app
+
+
+def _check_model(settings: Settings) -> None:
+    """Refuse now, and not at the first patient, a model whose sources cannot be used here."""
+    cards = settings.model.sources.get("evidence")
+    if cards and cards.settings.get("cards") == "written":
+        raise InputError(
+            "This model reads cards from language models, which the page does not run. "
+            "Use it with osascreen screen."
+        )
+    sources_of(settings.model, Workspace(settings.folder))
 
 
 @asynccontextmanager

@@ -38,9 +38,14 @@ class Result:
     contributions: dict[str, float | None]
 
 
+def line_of(listing: Listing, position: int) -> int:
+    """Where the patient at a cohort position stands in the ranked table."""
+    return int(np.argmax(listing.order == position))
+
+
 def result_at(listing: Listing, position: int) -> Result:
     """The result for the patient at a cohort position."""
-    line = listing.table.iloc[int(np.argmax(listing.order == position))].to_dict()
+    line = listing.table.iloc[line_of(listing, position)].to_dict()
     tier = int(listing.triage.tier[position])
     return Result(
         id=None if pd.isna(line["id"]) else line["id"],

@@ -18,7 +18,7 @@ from osascreen.web import limits
 Text = Annotated[str, StringConstraints(max_length=200, strip_whitespace=True)]
 
 _NOT_TAKEN = (*IMAGES, *INDICES, "outcome", "male", "female")
-_EXAMPLE = {"age": 52, "sex": "male", "bmi": 31.5, "neck_cm": 43, "loud_snoring": True}
+_EXAMPLE: dict[str, Any] = {"age": 52, "sex": "male", "bmi": 31.5, "neck_cm": 43, "tired": True}
 
 
 class _Record(BaseModel):

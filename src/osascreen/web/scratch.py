@@ -11,25 +11,32 @@ from pathlib import Path
 
 # Reading returns when the server's end of the pipe closes, however the server came to its end.
 _JANITOR = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
+_janitors: list["subprocess.Popen[bytes]"] = []
+"""Their pipes stay open to the end, since a thread may write after the server has stopped."""
 
 
 @contextmanager
 def private_folder() -> Iterator[Path]:
     """The one folder of this process, which is removed even if the process is killed."""
     folder, earlier = tempfile.mkdtemp(prefix="osascreen-serve-"), tempfile.tempdir
-    with subprocess.Popen(
-        [sys.executable, "-I", "-S", "-c", _JANITOR, folder],
-        stdin=subprocess.PIPE,
-        # Out of reach of Ctrl+C and of a closed terminal, on POSIX and on Windows.
-        start_new_session=True,
-        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
-    ):
-        # Libraries spool uploads and workbooks to temporary files of their own.
-        tempfile.tempdir = folder
-        try:
-            yield Path(folder)
-        finally:
-            tempfile.tempdir = earlier
+    _janitors.append(
+        subprocess.Popen(
+            [sys.executable, "-I", "-S", "-c", _JANITOR, folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            # Out of reach of Ctrl+C and of a closed terminal, on POSIX and on Windows.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+        )
+    )
+    # Libraries spool uploads and workbooks to temporary files of their own.
+    tempfile.tempdir = folder
+    try:
+        yield Path(folder)
+    finally:
+        tempfile.tempdir = earlier
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 class Scratch:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
+from importlib.resources import files
 from pathlib import Path, PurePath
 
 from fastapi import UploadFile
@@ -23,6 +24,8 @@ from osascreen.web.lists.choices import Choices, in_force
 from osascreen.web.lists.shelf import Shelf
 from osascreen.web.settings import Settings
 from osascreen.web.uploads import parts_of, require_size
+
+DEMO = "synthetic-waiting-list.csv"
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
 _CLUTTER = (".", "~$", "Thumbs.db", "desktop.ini", "DICOMDIR")
@@ -83,8 +86,13 @@ class Draft:
         require_size(upload, limits.TABLE_MB, "Split it, or use osascreen screen.")
         if len(self.files.keys() | {name}) > limits.TABLES:
             raise InputError(f"A list joins at most {limits.TABLES} tables. Remove one first.")
+        # Synthetic patients must not be joined to real ones.
+        self.remove(DEMO)
         self.files[name] = InMemory(name, upload.file.read())
         self.choices.forget(name)
+
+    def add_demo(self) -> None:
+        self.files[DEMO] = InMemory(DEMO, (files("osascreen") / "demo" / DEMO).read_bytes())
 
     def add_map(self, upload: UploadFile) -> None:
         name = parts_of(upload.filename)[-1]
@@ -117,6 +125,7 @@ class Draft:
             except InputError as error:
                 self.unread[name] = str(error)
         tables = self.shelf.confine(list(self.tables.values()))
+        self.tables = dict(zip(self.tables, tables, strict=True))
         if tables and not self.unread and not self.doubts:
             try:
                 self.cohort = assemble(

@@ -17,6 +17,7 @@ from osascreen.reports.screening_words import capital
 from osascreen.risk.decision import Tier
 from osascreen.risk.inputs import field_input
 from osascreen.screening import Screening
+from osascreen.web.results import line_of
 
 PAGE_LINES = 50
 
@@ -80,13 +81,13 @@ class Ranked:
 
     def entered(self, position: int) -> list[tuple[str, str]]:
         """What the tables say of one patient, as labels and values."""
-        line = int(np.argmax(self.screening.order == position))
+        line = line_of(self.screening, position)
         said = [("Row", self.screening.cohort.table["row"].iloc[position])]
         for name, value in self._entered.iloc[line].dropna().items():
             field = FIELDS[str(name)]
             shown = field_input(field.name).show(value) if field.kind == "number" else value
             said.append((capital(field.label), shown))
-        said += self._others.iloc[line].items()
+        said += [(str(name), text) for name, text in self._others.iloc[line].items()]
         return [(label, str(value)) for label, value in said if pd.notna(value) and value != ""]
 
     @cached_property

@@ -11,11 +11,10 @@ from osascreen.cohort.column_map import IGNORE
 from osascreen.cohort.fields import FIELDS
 from osascreen.reports.listing import RANKING
 from osascreen.reports.screening_words import capital
+from osascreen.web.lists.draft import DEMO
 from osascreen.web.lists.outcomes import count_outcomes
 from osascreen.web.lists.work import ListWork
 from osascreen.web.rendering import render
-
-DEMO = "synthetic-waiting-list.csv"
 
 _WAIT_SECONDS = 0.4
 """Most lists are ranked within this, and so never show a progress bar."""
@@ -55,7 +54,7 @@ def draw_stage(work: ListWork, refusals: Sequence[str] = ()) -> str:
 def _first_problems(cohort: Cohort | None) -> list[Any]:
     if cohort is None or cohort.messages.empty:
         return []
-    return list(cohort.problems.head(_MOST_PROBLEMS).to_numpy(dtype=object, na_value=None))
+    return list(cohort.problems.head(_MOST_PROBLEMS).astype(object).fillna("").to_numpy())
 
 
 @cache

@@ -3,16 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
-from importlib.resources import files as package_files
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, Form, UploadFile
 from starlette.responses import HTMLResponse, Response
 
-from osascreen.cohort.sheet import InMemory
 from osascreen.web.lists.draft import Draft, Options
 from osascreen.web.lists.outcomes import OutcomeJob
-from osascreen.web.lists.stages import DEMO, draw_stage
+from osascreen.web.lists.stages import draw_stage
 from osascreen.web.lists.work import ListWork
 from osascreen.web.routes.common import TheDesk
 
@@ -65,9 +63,7 @@ def read(desk: TheDesk, refusals: Annotated[Sequence[str], Body(embed=True)] = (
 def demo(desk: TheDesk) -> HTMLResponse:
     desk.next_list()
     with _changing(desk.work) as draft:
-        draft.files[DEMO] = InMemory(
-            DEMO, (package_files("osascreen") / "demo" / DEMO).read_bytes()
-        )
+        draft.add_demo()
     return _stage(desk.work)
 
 

@@ -1,0 +1,111 @@
+"""The JSON API gives what the library gives."""
+
+import json
+
+import pandas as pd
+import pytest
+from fhir.resources.R4B.bundle import Bundle
+
+from osascreen import evaluate, load_model, screen
+
+PATIENTS = [
+    {"id": "007", "age": 52, "sex": "male", "height_cm": 178, "weight_kg": 98, "neck_cm": 43},
+    {"id": "b", "age": 30, "sex": "female", "bmi": 21, "tired": False, "berlin_5": "e"},
+    {"id": "c", "age": 12, "pregnant": True},
+    {"id": "d", "weight_kg": "200 lb", "height_cm": "5'10", "neck_cm": "16 in", "ess": 17},
+]
+
+
+@pytest.mark.parametrize("patient", PATIENTS)
+def test_one_patient_gets_the_record_that_the_command_writes(client, patient, tmp_path):
+    written = screen(pd.DataFrame([patient])).save(tmp_path, "json")[0]
+    (expected,) = json.loads(written.read_text())["patients"]
+    result = client.post("/api/patient", json=patient).json()
+    scores = result.pop("scores")
+    del result["probability_label"]
+    assert result == {name: expected[name] for name in result}
+    for name, score in scores.items():
+        assert (score["total"], score["risk"]) == (expected[name], expected[f"{name}_risk"])
+
+
+def test_an_impossible_value_is_unknown_and_a_problem(client):
+    result = client.post("/api/patient", json=PATIENTS[0] | {"neck_cm": 15.5}).json()
+    assert result["inputs"]["neck_cm"] is None
+    assert "15.5 is too small for centimetres" in result["problems"]
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ('{"neck": 40}', "neck: Extra inputs"),
+        ('{"front_photo": "face.jpg"}', "front_photo: Extra inputs"),
+        ('{"sex": "m"}', "'male' or 'female'"),
+        ('{"age": true}', "age"),
+        ('{"tired": NaN}', "tired"),
+        ('{"id": "\\ud800"}', "id"),
+        ("[", "JSON"),
+    ],
+)
+def test_a_malformed_patient_is_refused_with_the_place(client, body, said):
+    reply = client.post("/api/patient", content=body, headers={"Content-Type": "application/json"})
+    assert (reply.status_code, said in reply.json()["detail"]) == (422, True)
+
+
+@pytest.mark.parametrize(
+    "patient",
+    [{}, {"birth_date": "0001-01-01", "referral_date": "9999-12-31"}, {"age": 1e308, "bmi": "nan"}],
+)
+def test_a_patient_of_whom_nothing_usable_is_known_is_not_screened(client, patient):
+    assert client.post("/api/patient", json=patient).json()["decision"] == "not_screened"
+
+
+def test_a_json_list_is_ranked_and_keeps_every_patient(client):
+    own = {"other_columns": {"Front photo": "face.jpg"}}
+    reply = client.post("/api/screen", json={"patients": [{}, *PATIENTS, own], "slots": 1}).json()
+    lines = reply["patients"]
+    assert [line["id"] for line in lines] == ["d", "007", "b", None, "c", None]
+    assert [line["slot"] for line in lines[:2]] == ["yes", "no"]
+    assert lines[-1]["other_columns"] == own["other_columns"]
+    assert "cards" not in lines[-1]
+
+
+def test_fhir_is_a_valid_bundle(client):
+    reply = client.post("/api/screen?format=fhir", json={"patients": PATIENTS})
+    assert reply.headers["content-type"] == "application/fhir+json"
+    entries = Bundle.model_validate(reply.json()).entry
+    assert sum(type(e.resource).__name__ == "RiskAssessment" for e in entries) == len(PATIENTS)
+
+
+def test_an_uploaded_table_gives_the_command_s_file_and_leaves_nothing(
+    client, demo, folder, tmp_path
+):
+    sent = [("tables", (demo.name, demo.read_bytes())), ("images", ("a.jpg", b"pixels"))]
+    reply = client.post("/api/tables/screen?format=csv", files=sent, data={"slots": 10})
+    assert reply.content == screen(demo, slots=10).save(tmp_path, "csv")[0].read_bytes()
+    assert not list(folder.iterdir())
+
+
+def test_a_doubt_is_refused_with_the_lines_of_the_map_that_settles_it(client):
+    table = {"tables": ("a.csv", b"Age,Gender,BMI\n50,1,30\n40,2,22\n")}
+    detail = client.post("/api/tables/screen", files=table).json()["detail"]
+    lines = [line.strip() for line in detail.splitlines() if line.startswith("    ")][:3]
+    settled = client.post("/api/tables/screen", files=table | {"columns": ("m", "\n".join(lines))})
+    assert [line["inputs"]["male"] for line in settled.json()["patients"]] == [1, 0]
+
+
+def test_outcomes_give_figures_and_a_calibrated_model(client, shared, tmp_path):
+    path = shared / "tables" / "malaga.xlsx"
+    table = {"tables": (path.name, path.read_bytes())}
+    figures = client.post("/api/tables/evaluate", files=table).json()
+    assert figures == json.loads(json.dumps(evaluate(path).metrics))
+    model = tmp_path / "model.osa"
+    model.write_bytes(client.post("/api/tables/calibrate?file=model.osa", files=table).content)
+    assert not load_model(model).card.foreign_site
+
+
+def test_openapi_describes_the_api_alone_and_its_example_works(client):
+    described = client.get("/openapi.json").json()
+    assert {path.split("/")[1] for path in described["paths"]} == {"api"}
+    patient = described["components"]["schemas"]["Patient"]
+    assert "24 to 75 cm" in patient["properties"]["neck_cm"]["description"]
+    assert client.post("/api/patient", json=patient["examples"][0]).json()["decision"] == "refer"
