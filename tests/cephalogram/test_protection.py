@@ -109,7 +109,8 @@ def with_ahi(table, controls):
     return table.assign(ahi=ahi.round(2))
 
 
-def test_controls_without_an_ahi_make_a_score_until_it_is_calibrated(confounded, fair, tmp_path):
+def test_controls_without_an_ahi_make_a_score_until_it_is_calibrated(xrays, tmp_path):
+    confounded, fair = xrays(A=(25, 15), B=(0, 10)), xrays(1, A=(25, 25))
     train(with_ahi(confounded, np.nan), "cephalogram", protocol=QUICK).save(tmp_path)
     model = load_model(tmp_path / "model.osa")
     assert model.card.is_score
@@ -120,6 +121,14 @@ def test_controls_without_an_ahi_make_a_score_until_it_is_calibrated(confounded,
     calibrated = calibrate(with_ahi(fair, 2), model)
     assert calibrated.model.card.probability_label == "Probability of AHI ≥ 15"
     assert "a score, not" not in " ".join(calibrated.study.notes)
+
+
+def test_with_no_ahi_at_all_only_other_patients_make_it_a_probability(xrays):
+    own, others = xrays(A=(25, 25)), xrays(1, A=(25, 25))
+    model = train(own, "cephalogram", protocol=QUICK).model
+    again, fresh = calibrate(own, model), calibrate(others, model)
+    assert again.model.card.is_score and "same patients" in " ".join(again.study.notes)
+    assert not fresh.model.card.is_score and "same patients" not in " ".join(fresh.study.notes)
 
 
 def test_a_cohort_that_was_all_studied_gives_probabilities(xrays):

@@ -137,7 +137,8 @@ def _described(model: Model, judge: Judge, values: pd.DataFrame) -> Model:
         patients=len(y),
         cases=int(y.sum()),
         foreign_site="",
-        is_score=judge.has_unstudied_controls,
+        # The cohort that made it a score cannot make it a probability.
+        is_score=judge.has_unstudied_controls or (card.is_score and bool(judge.seen_before(card))),
         notes=card.notes if card.name.startswith("calibrated ") else [origin, *card.notes],
     )
     sources = {name: source for name, source in model.sources.items() if name in used}

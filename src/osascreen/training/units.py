@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -45,4 +46,9 @@ def cohort_digest(cohort: Cohort) -> str:
         float
     )
     rows = table.round(3).fillna(-1).to_numpy(dtype="<f8")
-    return hashlib.sha256(np.unique(rows, axis=0).tobytes()).hexdigest()[:16]
+    whole = hashlib.sha256(np.unique(rows, axis=0).tobytes())
+    if table.drop(columns="outcome").isna().all(axis=None):
+        # Every cohort has a yes and a no, so its ids and its pictures' names have to tell.
+        pictures = {Path(path).name for name in IMAGES for path in cohort[name].dropna()}
+        whole.update(repr(sorted({*cohort["id"].dropna(), *pictures})).encode())
+    return whole.hexdigest()[:16]
