@@ -12,12 +12,12 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from osascreen import read_cohort
+from osascreen.folds import grouped_folds
 from osascreen.patients import Patients, prepare
 from osascreen.risk.builtin import CUTOFFS, builtin_path
 from osascreen.risk.card import Card, Outcome
 from osascreen.risk.decision import is_minor
 from osascreen.risk.fitting import CORE, Labelled, Search, core_needs, fit_variant, input_ranges
-from osascreen.risk.folds import grouped_folds
 from osascreen.risk.inputs import field_input
 from osascreen.risk.model import Model, Prediction
 from osascreen.risk.model_file import main_thresholds, save_model

@@ -78,7 +78,7 @@ def test_logistic_fit_without_inputs_gives_the_prevalence():
 
 def test_scoring_and_logistic_tuning_load_no_heavy_library():
     code = (
-        "import sys, numpy as np, osascreen.risk.predictors, osascreen.risk.folds;"
+        "import sys, numpy as np, osascreen.risk.predictors, osascreen.folds;"
         "from osascreen.risk.learners import tune;"
         "tune('logistic', np.eye(8), np.arange(8) % 2, np.arange(8));"
         "print(sorted({'sklearn', 'scipy', 'xgboost', 'joblib'} & set(sys.modules)))"

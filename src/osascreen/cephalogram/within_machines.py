@@ -13,7 +13,7 @@ Both are linear, so they add up to one set of weights, and scoring needs no mach
 import numpy as np
 
 from osascreen.arrays import Array, Floats, Ints
-from osascreen.risk.folds import grouped_folds
+from osascreen.folds import grouped_folds
 
 # In units of one patient's squared distance from their machine's mean.
 PENALTIES = (0.3, 3.0, 30.0)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from osascreen.arrays import Bools, Floats, Ints
-from osascreen.risk.folds import grouped_folds
+from osascreen.folds import grouped_folds
 
 MOST_SITES = 30
 

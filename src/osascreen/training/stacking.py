@@ -3,8 +3,8 @@
 import numpy as np
 
 from osascreen.arrays import Array, Bools, Floats, Ints
+from osascreen.folds import grouped_folds
 from osascreen.progress import track
-from osascreen.risk.folds import grouped_folds
 from osascreen.sources import Parameters, Reading, Source
 from osascreen.training.protocol import FOLDS
 

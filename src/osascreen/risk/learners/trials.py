@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 import numpy as np
 
 from osascreen.arrays import Floats, Ints
-from osascreen.risk.folds import grouped_folds
+from osascreen.folds import grouped_folds
 from osascreen.risk.predictors import Predictor
 
 Part = TypeVar("Part")

@@ -8,9 +8,9 @@ import numpy as np
 from osascreen.arrays import Bools, Floats
 from osascreen.cohort import Cohort
 from osascreen.errors import InputError
+from osascreen.folds import grouped_folds
 from osascreen.patients import prepare
 from osascreen.risk.decision import is_minor
-from osascreen.risk.folds import grouped_folds
 from osascreen.sources import Machines, Source
 from osascreen.studies.performance import Bench
 from osascreen.training.fusing import LEAST_PER_CLASS
