@@ -129,7 +129,7 @@ def test_case_traces_hold_each_prompt_and_reply(tables):
 def test_the_exam_mark_is_on_every_table_and_no_patient_on_the_page(study, tmp_path):
     study[0].save(tmp_path)
     assert all("not sat" in path.read_text() for path in tmp_path.glob("*.csv"))
-    assert len(list(tmp_path.glob("figure-*.png"))) == 8
+    assert len(list(tmp_path.glob("figure-*.png"))) == 9
     page = (tmp_path / "report.html").read_text()
     assert "not sat" in page and "Roe-" not in page
 

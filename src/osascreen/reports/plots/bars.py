@@ -64,8 +64,9 @@ def bars_plot(
         axes.set_yticks(range(len(names)), names, color=INK)
         axes.tick_params(axis="y", length=0)
         axes.axvline(0, color=MUTED, lw=0.8)
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=scale in ("count", "mean")))
-        if scale in ("share", "change"):
+        is_whole = scale in ("count", "mean")
+        axes.xaxis.set_major_locator(MaxNLocator(7, integer=is_whole, steps=[1, 2, 5, 10]))
+        if not is_whole:
             axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.set_xlabel(axis)
         if has_key:

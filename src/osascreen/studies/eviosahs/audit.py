@@ -28,7 +28,7 @@ def flow(enrolled: Enrolled) -> Table:
 def patients(enrolled: Enrolled) -> Table:
     values = enrolled.judge.characteristics().iloc[enrolled.positions]
     labels = {name: PATIENT_LABELS[name] for name in _DESCRIBED}
-    title = "Table 2. The nine clinical fields"
+    title = "Table 2. The clinical fields"
     return patients_table("table-2", title, values, enrolled.bench.outcome, labels)
 
 

@@ -40,7 +40,7 @@ def overview(results: Results) -> Table:
     cases, case = choose(results), results.enrolled.case
     lines = {
         "Pattern": [each.pattern for each in cases],
-        "Outcome": ["case" if case[each.at] else "non-case" for each in cases],
+        "Has the outcome": ["yes" if case[each.at] else "no" for each in cases],
         "Cards": [str(results.published.evidence[each.at].counts) for each in cases],
         **{
             arm.label: [str(arm.evidence[each.at].verdict) for each in cases]

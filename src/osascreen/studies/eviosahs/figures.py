@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from osascreen.evaluation import Estimate
+from osascreen.evidence import Direction, Visibility
 from osascreen.reports.plots.bars import Scale, bars_plot
 from osascreen.reports.study_contents import Cell, Figure, Row, Table
 
@@ -23,9 +24,13 @@ def figure_4(verdicts: Table, paired: Table) -> list[Figure]:
     ]
 
 
-def figure_5a(audit: Table) -> Figure:
-    series = {f"visibility_{each}": each.capitalize() for each in ("high", "medium", "uncertain")}
-    return _figure("5A", "Visibility", audit, audit.rows, series, "Observations", "share")
+def figure_5a(audit: Table) -> list[Figure]:
+    seen = {f"visibility_{each}": each.capitalize() for each in Visibility}
+    cards = {f"cards_{each}": each.capitalize() for each in Direction}
+    return [
+        _figure("5A-1", "Visibility", audit, audit.rows, seen, "Observations", "share"),
+        _figure("5A-2", "Cards by region", audit, audit.rows, cards, "Cards", "share"),
+    ]
 
 
 def figure_5bc(controls: Table) -> list[Figure]:
@@ -42,7 +47,7 @@ def figure_5bc(controls: Table) -> list[Figure]:
 def figure_6(subgroups: Table, counts: Table) -> list[Figure]:
     missed = {"eviosahs_false_negative_rate": "Missed"}
     with_cases = [row for row in subgroups.rows if row["cases"]]
-    cards = {each: each.capitalize() for each in ("support", "against", "uncertain")}
+    cards = {str(each): each.capitalize() for each in Direction}
     occurring = [row for row in counts.rows if row["patients"]]
     return [
         _figure(

@@ -31,6 +31,7 @@ def write_up(results: Results, models: Pair, caveat: str) -> Report:
             tables=[verdicts, paired],
         ),
         Section("Ablations", tables=[performance.ablations(results)]),
+        Section("The observations", figures=figures.figure_5a(seen), tables=[seen]),
         Section(
             "Does the photo matter?",
             "Each patient keeps their clinical fields, and is given another patient's photo, their "
@@ -38,7 +39,6 @@ def write_up(results: Results, models: Pair, caveat: str) -> Report:
             figures=figures.figure_5bc(controls),
             tables=[controls],
         ),
-        Section("The observations", figures=[figures.figure_5a(seen)], tables=[seen]),
         Section(
             "Who is missed", figures=figures.figure_6(subgroups, counts), tables=[subgroups, counts]
         ),
