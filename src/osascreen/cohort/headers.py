@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -10,8 +10,11 @@ from osascreen.cohort.fields import FIELDS
 from osascreen.cohort.vocabulary import fold, fold_value, header_fields, meanings, unit_of
 
 _LONGEST_HEADER = 200
+_OPPOSITES = {"male": "female", "female": "male", "yes": "no", "no": "yes"}
 _BRACKETS = re.compile(r"[(\[【]([^)\]】]*)[)\]】]")
-_CODE_FIRST = re.compile(r"(\w+)\s*[=:]\s*(\w+)")
+# In "0 = no 2 = no answer", a meaning runs to the next pair.
+_PAIR = re.compile(r"\b(\w[^=:]*?)\s*[=:]\s*([^=:]+?)(?=[\s/]+\w+\s*[=:]|\s*$)")
+_OUT_OF = re.compile(r"/\s*(8|24)$")
 _CHECK_BOX = re.compile(r".*___(.+)|.*\(choice=(.+)\)")
 _RANGE = re.compile(r"\s*(0\s*(-|–|to)|/)\s*\d+\s*")
 
@@ -25,13 +28,23 @@ class Recognised:
     unit: str | None = None
     codes: Mapping[str, str] = field(default_factory=dict)
 
+    def codes_for(self, cells: Collection[str]) -> Mapping[str, str]:
+        """A header that explains only 1 leaves the opposite to 0 or 2, but not to both."""
+        other = _OPPOSITES.get(meanings("values").get(fold(self.codes.get("1", "")), ""))
+        if len(self.codes) != 1 or not other:
+            return self.codes
+        rest = {"0", "2"} & set(map(fold_value, cells))
+        if len(rest) > 1:
+            rest = {"0"} if other == "no" else set()
+        return {**self.codes, **dict.fromkeys(rest, other)}
+
 
 @lru_cache(maxsize=4096)
 def recognise(header: str) -> Recognised | None:
     """Read "Neck (in)", "peso_kg" or "Sex (1 = male, 2 = female)"; None if unfamiliar."""
     if not header or len(header) > _LONGEST_HEADER:
         return None
-    header = unicodedata.normalize("NFKC", header)
+    header = _OUT_OF.sub("", unicodedata.normalize("NFKC", header))
     if box := _CHECK_BOX.fullmatch(header):
         return _check_box(box[1] or box[2])
     found = _name_and_unit(fold(header))
@@ -88,14 +101,10 @@ def _takes(fields: tuple[str, ...], unit: str | None) -> bool:
 
 def _legend(remark: str) -> dict[str, str]:
     codes = {}
-    for pair in _CODE_FIRST.findall(remark):
+    for pair in (pair for part in re.split("[,;|]", remark) for pair in _PAIR.findall(part)):
         code, word = sorted(pair, key=lambda part: (not part.isdigit(), len(part)))
         if code.isdigit() or fold(word) in meanings("values"):
             codes[fold_value(code)] = word
-    if len(codes) == 1 and "1" in codes:
-        opposite = {"male": "female", "female": "male", "yes": "no", "no": "yes"}
-        if other := opposite.get(meanings("values").get(fold(codes["1"]), "")):
-            codes |= {"0": other, "2": other}
     return codes
 
 

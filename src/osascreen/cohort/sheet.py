@@ -13,9 +13,10 @@ from osascreen.arrays import Bools
 from osascreen.cohort.column_map import ColumnMap, section
 from osascreen.cohort.delimited import read_delimited
 from osascreen.cohort.grid import HEADER_WITHIN, Grid, HeaderScore, as_text
+from osascreen.cohort.header_rows import find_header
 from osascreen.cohort.headers import recognise
 from osascreen.cohort.redcap import fold_repeats
-from osascreen.cohort.vocabulary import fold, meanings, unit_of
+from osascreen.cohort.vocabulary import fold, meanings
 from osascreen.cohort.workbook import is_workbook, read_workbook
 from osascreen.errors import InputError
 
@@ -25,6 +26,7 @@ SHIFTED = (
     "Put quotation marks around any value that holds the separator."
 )
 _TOTALS_WITHIN = 10
+_ALSO_NAMES = {"max", "min", "soma", "suma"}
 _DATA_FRAME = "DataFrame"
 
 
@@ -111,22 +113,10 @@ def _familiar(columns: ColumnMap, name: str, row: Sequence[str]) -> int:
 
 def _locate(name: str, path: Path | None, grid: Grid, score: HeaderScore) -> Sheet:
     top = grid.cells.head(HEADER_WITHIN + 2).to_numpy().tolist()
-    scores = [score(row) for row in top[:HEADER_WITHIN]]
-    if not any(scores):
+    header = find_header(top, score)
+    if header is None:
         raise InputError(_no_header(name, top))
-    at = last = int(np.argmax(scores))
-    names = headers = list(top[at])
-    if at and scores[at - 1]:
-        # Headers merged over two rows leave the lower cell empty.
-        names = headers = [cell or above for cell, above in zip(names, top[at - 1], strict=True)]
-    below = top[at + 1] if at + 1 < len(top) else []
-    if _is_units_row(below):
-        last += 1
-        units = [cell.strip("()[]") for cell in below]
-        headers = [f"{h} ({u})" if unit_of(u) else h for h, u in zip(names, units, strict=True)]
-    elif score(below) >= 2 and not any(cell[:1].isdigit() for cell in below):
-        last += 1
-        names = headers = [cell or above for cell, above in zip(below, names, strict=True)]
+    at, last, names = header.main, header.last, header.names
 
     body = grid.cells.iloc[last + 1 :]
     filled = (body != "").to_numpy()
@@ -134,7 +124,8 @@ def _locate(name: str, path: Path | None, grid: Grid, score: HeaderScore) -> She
     if not len(rows):
         raise InputError(f"{name} has a header on row {at + 1} but no patients under it.")
     body, filled = body if len(rows) == len(body) else body.take(rows), filled[rows]
-    used = [i for i, header in enumerate(names) if header or filled[:, i].any()]
+    _refuse_other_header(name, body, filled, names)
+    used = [i for i, each in enumerate(names) if each or filled[:, i].any()]
     cells = body.take(used, axis=1).set_axis(_distinct(names, used), axis="columns")
     cells, repeats = fold_repeats(cells)
     unreadable = _totals(body.tail(_TOTALS_WITHIN)).combine_first(repeats)
@@ -145,7 +136,7 @@ def _locate(name: str, path: Path | None, grid: Grid, score: HeaderScore) -> She
         unreadable = pd.Series(SHIFTED, shifted, dtype="str").combine_first(unreadable)
         overlong = body.index[lengths > max(width, np.bincount(lengths).argmax())].tolist()
     form = grid.form if grid.form == _DATA_FRAME else f"{grid.form}, header on row {at + 1}"
-    headers = [headers[i] for i in used]
+    headers = [header.with_units[i] for i in used]
     return Sheet(name, path, form, cells, headers, unreadable, overlong, grid.guessed_encoding)
 
 
@@ -158,23 +149,32 @@ def _repeats_header(body: pd.DataFrame, header: Sequence[str]) -> Bools:
     return same
 
 
-def _is_units_row(row: Sequence[str]) -> bool:
-    """Single letters do not prove it: "M" and "Y" are also answers."""
-    cells = [cell for cell in row if cell.strip("-–—")]
-    if any(row) and not cells:
-        return True
-    units = [cell for cell in cells if unit_of(cell) and len(fold(cell)) > 1]
-    return 2 * len(units) >= len(cells) > 0 and not any(cell[0].isdigit() for cell in cells)
+def _refuse_other_header(
+    name: str, body: pd.DataFrame, filled: Bools, names: Sequence[str]
+) -> None:
+    """Under a second header with the columns moved, every value would go to the wrong field."""
+    known = {
+        form for each in names if recognise(each) for form in (each, each.lower(), each.upper())
+    }
+    named = np.column_stack([column.isin(known) for _, column in body.items()])
+    for at in np.flatnonzero(2 * named.sum(axis=1) >= filled.sum(axis=1).clip(min=4)):
+        cells = body.iloc[at].tolist()
+        if any(fold(cells[i]) != fold(names[i]) for i in np.flatnonzero(named[at])):
+            raise InputError(
+                f"{name} has a second header on row {body.index[at]}, with other columns than the "
+                "first. Give every part the same columns, or save each as its own file."
+            )
 
 
 def _totals(last: pd.DataFrame) -> pd.Series:
-    def is_total(row: Sequence[str]) -> bool:
-        # Min and Soma are also names, but a patient's row holds other words too.
+    labels = {}
+    for number, row in zip(last.index, last.to_numpy().tolist(), strict=True):
         label, *rest = (cell for cell in row if cell)
         figures = not any(cell[0].isalpha() for cell in rest)
-        return figures and meanings("values").get(fold(label)) == "total"
-
-    rows = last.index[[is_total(row) for row in last.to_numpy().tolist()]]
+        if figures and meanings("values").get(fold(label)) == "total":
+            labels[number] = fold(label)
+    alone = len(labels) == 1 and set(labels.values()) <= _ALSO_NAMES
+    rows = last.index[last.index.isin([] if alone else list(labels))]
     return pd.Series("This is a row of totals, not a patient.", rows, dtype="str")
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import pandas as pd
 
@@ -48,7 +49,7 @@ def understand(sheet: Sheet, column_map: ColumnMap) -> Table:
         sheet = replace(sheet, unreadable=unreadable)
         columns = _read_columns(sheet, column_map)
     refuse_garbled(sheet, columns)
-    return Table(sheet, _doubt_rivals(_doubt_bare_weight(columns, sheet)))
+    return Table(sheet, _doubt_rivals(_doubt_bare_weight(_doubt_spanning(columns, sheet), sheet)))
 
 
 def _read_columns(sheet: Sheet, column_map: ColumnMap) -> list[Column]:
@@ -103,13 +104,13 @@ def _read(
 ) -> Column:
     rule = column_map.rule_for(sheet.name, name)
     check_codes(name, FIELDS[claim.fields[0]], rule)
+    cells: pd.Series = sheet.cells[name]
     rule = replace(
         rule,
         unit=rule.unit or claim.unit,
-        codes=rule.codes or claim.codes,
+        codes=rule.codes or (claim.codes and claim.codes_for(cells.unique().tolist())),
         missing=rule.missing | column_map.missing,
     )
-    cells: pd.Series = sheet.cells[name]
     if claim.fields != ("id",) and len(sheet.unreadable):
         cells = cells.mask(cells.index.isin(sheet.unreadable.index), "")
     open_fields = [field for field in claim.fields if field not in firm] or claim.fields[:1]
@@ -135,6 +136,23 @@ def _drop_loose_misfits(columns: list[Column], claims: dict[str, Recognised]) ->
         return column.doubt is not None or column.values.count() >= len(column.faults)
 
     return [column if fits(column) else Column(column.name) for column in columns]
+
+
+def _doubt_spanning(columns: list[Column], sheet: Sheet) -> list[Column]:
+    """A questionnaire's name merged over its items would pass the first item for the total."""
+    doubted = list(columns)
+    for at, (column, after) in enumerate(pairwise(columns)):
+        name = column.field.name if column.field and not column.rule.field else None
+        if name in ("ess", "stop_bang") and not sheet.headers[at + 1] and not after.field:
+            items = sheet.cells[after.name].str.fullmatch("[0-3]")
+            if items.any() and not (column.values > 3).any():
+                options = {
+                    "if it is the total": [f'field = "{name}"'],
+                    "to leave it out until each item has a header": [f'field = "{IGNORE}"'],
+                }
+                cause = "is followed by answers without a header, so it may be the first item"
+                doubted[at] = replace(column, doubt=Doubt(cause, options))
+    return doubted
 
 
 def _doubt_bare_weight(columns: list[Column], sheet: Sheet) -> list[Column]:

@@ -16,16 +16,17 @@ _IGNORED = re.compile(r"[^\w<]|_")
 @lru_cache(maxsize=8192)
 def fold(text: str) -> str:
     """Drop what does not change a word: case, accents, spacing and punctuation."""
-    plain = unicodedata.normalize("NFKD", text).casefold()
-    return _IGNORED.sub("", plain) or text.strip()
+    plain = unicodedata.normalize("NFKD", text).casefold().replace("≤", "<")
+    # An emoji ends in a mark that only asks for colour.
+    return _IGNORED.sub("", plain) or text.strip().removesuffix("\ufe0f")
 
 
 def fold_value(text: str) -> str:
-    """Fold a cell. A number keeps its sign and point, so -1 is not 1 and 1.0 is."""
+    """Fold a cell. A number keeps its sign and point, so -1 is not 1. Nor is "no?" no."""
     try:
         return f"{float(text.replace(',', '.')):.15g}"
     except ValueError:
-        return fold(text)
+        return fold(text) + "?" * ("?" in text and any(map(str.isalnum, text)))
 
 
 @cache

@@ -20,6 +20,7 @@ _STONES = re.compile(r"(\d+)\s*st(?:ones?)?\.?\s*(\d+)?\s*(?:lbs?)?")
 _MARKS = str.maketrans({"’": "'", "‘": "'", "′": "'", "”": '"', "“": '"', "−": "-"})
 _FRACTION = re.compile(r"(\d+)\s*(½|¼|¾| 1/2| 1/4| 3/4)")
 _DECIMALS = {"½": 5, "¼": 25, "¾": 75, " 1/2": 5, " 1/4": 25, " 3/4": 75}
+_BOUND = re.compile(r"([<>≥])\s*([1-9]\d?)")
 _TALLEST_IN_METRES = 2.5
 _FEWEST_FOR_CLASSES = 10
 
@@ -124,6 +125,8 @@ def _doubt(cells: Cells, bare: Floats) -> Doubt | None:
         tick = FIELDS[TICKS[field.name]]
         options = {f'if it means "{tick.label}"': [f'field = "{tick.name}"']}
         return Doubt("holds yes or no, not a measure", options)
+    if field.name in INDICES and not rule.codes and (doubt := _bounds_doubt(cells)):
+        return doubt
     column = np.repeat(bare, cells.counts)
     if field.limits == (0, 3) and not rule.codes and 0 not in bare and cells.are_many(bare == 4):
         from_one = {str(code): str(code - 1) for code in range(1, 5)}
@@ -137,6 +140,16 @@ def _doubt(cells: Cells, bare: Floats) -> Doubt | None:
             cause = f"names no unit, and its median of {median:g} looks like {UNIT_WORDS[unit]}"
             return unit_doubt(cause, field)
     return None
+
+
+def _bounds_doubt(cells: Cells) -> Doubt | None:
+    """Leaving out results such as "<5" would drop the clearest cases or non-cases."""
+    bounds = [_BOUND.fullmatch(text) for text in cells.text]
+    if not cells.are_many(np.array([bool(bound) for bound in bounds])):
+        return None
+    codes = {b[0]: f"{int(b[2]) - 0.1 * (b[1] == '<'):g}" for b in bounds if b}
+    options = {"if your AHI cut-off is not inside one of these ranges": [codes_line(codes)]}
+    return Doubt(f"holds bounds such as {next(iter(codes))}, not measurements", options)
 
 
 def _holds_classes(numbers: Floats, cells: Cells) -> bool:
