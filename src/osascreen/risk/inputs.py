@@ -30,6 +30,8 @@ class Input:
     kind: InputKind = "field"
     column: str = ""
     level: str = ""
+    levels: tuple[str, ...] = ()
+    """Every value of a category that training knew. Any other is unknown."""
 
     @property
     def is_yes_or_no(self) -> bool:
@@ -76,7 +78,7 @@ def _read(wanted: Input, facts: Facts, scores: Mapping[str, Scored]) -> Floats:
     words = folded(text)
     if wanted.kind == "yes_no":
         return yes_or_no(words)
-    return (words == wanted.level).astype(float).mask(words == "").to_numpy()
+    return (words == wanted.level).astype(float).where(words.isin(wanted.levels)).to_numpy()
 
 
 def own_column(cohort: Cohort, name: str) -> pd.Series | None:
@@ -89,7 +91,8 @@ def own_column(cohort: Cohort, name: str) -> pd.Series | None:
 
 def folded(text: pd.Series) -> pd.Series:
     """Text without case or accents. Marks for unknown become empty."""
-    return text.map({cell: fold_value(cell) for cell in text.unique()})
+    words = text.map({cell: fold_value(cell) for cell in text.unique()})
+    return words.mask(words.map(meanings("values")) == "unknown", "")
 
 
 def yes_or_no(words: pd.Series) -> Floats:

@@ -13,7 +13,7 @@ from osascreen.risk.thresholds import as_sensitivity
 from osascreen.risk.variant import Variant, probability_of
 from osascreen.sources import Parameters
 
-# A model that read either of these has weighed the symptoms itself.
+# A model that read a patient's own answer to either of these has weighed their symptoms.
 _SYMPTOMS = {"observed_apnea", "stop_bang"}
 
 
@@ -77,7 +77,8 @@ class Model:
         for variant, rows, x in self.assign(values):
             logit = variant.logit(variant.margin(x))
             limit = variant.logit(variant.thresholds.at(male[rows], self.card.sensitivity))
-            weighed = np.full(len(rows), bool(_SYMPTOMS & set(variant.needs.inputs)))
+            symptoms = x[:, [name in _SYMPTOMS for name in variant.needs.inputs]]
+            weighed = ~np.isnan(symptoms).all(axis=1)
             part = Prediction(probability_of(logit), probability_of(limit), logit - limit, weighed)
             prediction.fill(rows, part)
         return prediction

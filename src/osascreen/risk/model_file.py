@@ -170,7 +170,10 @@ def _card(entry: Mapping[str, Any]) -> Card:
         **{
             **entry,
             "outcome": Outcome(**entry["outcome"]),
-            "inputs": [Input(**each) for each in entry["inputs"]],
+            "inputs": [
+                Input(**each | {"levels": tuple(each.get("levels", ()))})
+                for each in entry["inputs"]
+            ],
             "ranges": {name: (float(a), float(b)) for name, (a, b) in entry["ranges"].items()},
         }
     )

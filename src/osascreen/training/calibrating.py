@@ -8,6 +8,7 @@ import pandas as pd
 
 from osascreen.arrays import Bools
 from osascreen.cohort import CohortLike
+from osascreen.errors import InputError
 from osascreen.patients import ImageOptions, model_files
 from osascreen.risk.builtin import ModelLike, as_model
 from osascreen.risk.fitting import Labelled
@@ -16,6 +17,7 @@ from osascreen.risk.phrases import listed
 from osascreen.training.evaluating import apply_to, with_caveat
 from osascreen.training.judging import Judge
 from osascreen.training.outcomes import OWN_LABEL, require_patients
+from osascreen.training.protocol import TRAINED
 from osascreen.training.result import Evaluation
 from osascreen.training.splits import Split, cross_validation
 
@@ -43,6 +45,11 @@ def calibrate(
     """
     original = with_caveat(as_model(model, ahi).at_sensitivity(sensitivity), caveat)
     judge, values = apply_to(cohort, original, index, slots, neck_by_sex, images, seed)
+    if original.card.name.endswith(TRAINED) and judge.seen_before(original.card):
+        raise InputError(
+            "This model was fitted on some or all of these patients, so it would set its "
+            "thresholds too high on them. Calibrate on other patients only, or train again on all."
+        )
     before = judge.patients.predict(original, values)
     require_patients(
         judge.truth, judge.units, judge.learnable, "Calibration", LEAST_PER_CLASS, LEAST_PATIENTS
@@ -128,7 +135,7 @@ def _described(model: Model, judge: Judge, values: pd.DataFrame) -> Model:
     used = {name for variant in model.variants for name in variant.needs.inputs}
     card, outcome = model.card, judge.truth.outcome
     y = judge.truth.y[judge.learnable & ~np.isnan(judge.patients.predict(model, values).excess)]
-    origin = f"Its weights were fitted on {card.patients:,} other patients."
+    origin = f"Its weights were fitted on {card.patients:,} patients, before this calibration."
     new = replace(
         card,
         name=f"calibrated {card.name.removeprefix('calibrated ')}",

@@ -36,7 +36,10 @@ def evaluate(
     judge, values = apply_to(cohort, fixed, index, slots, neck_by_sex, images, seed)
     card, outcome = fixed.card, judge.truth.outcome
     notes = judge.seen_before(card)
-    validation = "The model was fixed before these data were read, and nothing was fitted to them."
+    validation = (
+        "The model was fixed before these data were read. The figures hold only if it was not "
+        "fitted on these patients."
+    )
     if notes:
         validation = notes[0]
     if outcome != card.outcome:

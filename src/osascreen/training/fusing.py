@@ -26,7 +26,7 @@ from osascreen.training.judging import Judge
 from osascreen.training.machines import protect
 from osascreen.training.outcomes import OWN_LABEL, read_truth, require_dated_ages, require_patients
 from osascreen.training.predictors import clinical_inputs, extra_inputs
-from osascreen.training.protocol import FOLDS, NETWORK_HOLDOUT, Protocol
+from osascreen.training.protocol import FOLDS, NETWORK_HOLDOUT, TRAINED, Protocol
 from osascreen.training.result import Evaluation
 from osascreen.training.validating import builtin_rival, collect, control_rivals, run_all
 
@@ -69,7 +69,7 @@ def train(
     chosen = clinical_inputs(judge.patients, rows, wanted) if "clinical" in given else []
     chosen += extra_inputs(judge.patients, _names(extra), rows, truth.y, judge.units)
     card = Card(
-        name="trained model",
+        name=TRAINED,
         outcome=truth.outcome,
         inputs=list(dict.fromkeys(chosen)),
         ranges={},

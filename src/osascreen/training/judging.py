@@ -26,9 +26,17 @@ from osascreen.risk.thresholds import ENOUGH_CASES
 from osascreen.training.exhibiting import exhibits
 from osascreen.training.outcomes import OWN_LABEL, Truth
 from osascreen.training.result import Evaluation
-from osascreen.training.units import cohort_digest, find_units
+from osascreen.training.units import cohort_digests, find_units
 
 _MOST_EXPLAINED = 2000
+# Where a clinic asks another question about snoring, only one answer to it settles this item.
+# Comparing a score on those patients would choose them by that answer.
+_SNORING_ITEMS = {
+    "stop_bang": ("loud_snoring", "berlin_2", "stop_bang"),
+    "nosas": ("snoring", "berlin_1"),
+    "goal": ("loud_snoring", "berlin_2"),
+    "osa50": ("bothersome_snoring", "berlin_4"),
+}
 
 
 @dataclass(frozen=True)
@@ -149,10 +157,11 @@ class Judge:
         )
 
     def seen_before(self, card: Card) -> list[str]:
-        if cohort_digest(self.patients.cohort) not in card.fitted_on:
+        if set(card.fitted_on).isdisjoint(cohort_digests(self.patients.cohort, None)):
             return []
         return [
-            f"The {card.name} was fitted on these same patients, so its figures are optimistic."
+            f"The {card.name} was fitted on some or all of these same patients, so its figures "
+            "are optimistic."
         ]
 
     def short_of_cases(self, rows: Bools, card: Card) -> list[str]:
@@ -183,9 +192,11 @@ class Judge:
 
     def _published(self) -> list[Screener]:
         """Each score, on the patients who were asked all of its items."""
-        screeners = []
+        screeners, cohort = [], self.patients.cohort
         for name, score in self.patients.scores.items():
             total = score.exact()
+            if name in _SNORING_ITEMS and all(cohort[n].isna().all() for n in _SNORING_ITEMS[name]):
+                total = np.full(len(total), np.nan)
             referred = np.where(np.isnan(total), np.nan, total >= score.positive_from)
             screeners.append(Screener(name, score.label, total, referred, "published"))
         return screeners
@@ -223,5 +234,5 @@ class Judge:
         return replace(
             card,
             validation={name: round(n, 3) for name, n in figures.items() if n is not None},
-            fitted_on=[*card.fitted_on, cohort_digest(self.patients.cohort)],
+            fitted_on=[*card.fitted_on, *cohort_digests(self.patients.cohort)],
         )

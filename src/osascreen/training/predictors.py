@@ -30,15 +30,18 @@ _MADE_FROM = {
 }
 _LEAST_KNOWN = 0.5
 _MOST_LEVELS, _LEAST_PER_LEVEL = 12, 5
-_TOO_GOOD = 0.95
+_TOO_GOOD, _SURELY_TOO_GOOD = 0.95, 0.85
+"""No single pre-test measure has an AUROC over the first, or an interval above the second."""
 
 _AFTER_STUDY_WORDS = {
     *("ahi", "iah", "iha", "rdi", "idr", "rei", "odi", "ido", "ai", "hi", "oai", "cai", "ari"),
     *("o2", "sat", "sats", "tst", "psg", "hsat", "pap", "ppc", "rem", "nrem", "waso", "plm"),
+    *("ap", "nhyp", "rera", "reras"),
     *("osa", "osas", "osahs", "saos", "sahs", "sahos", "sas", "aos"),
 }
 _AFTER_STUDY_PARTS = re.compile(
-    "sao2|spo2|satur|desat|sattig|oxyg|oxig|oxim|sauerstoff|hypox|hipox|nadir|t90|t88|cpap|apap|bipap"
+    "o2|sat(?!isf)(s?$|min|avg|mean|low)|^(ahi|odi|rdi|iah)|(ahi|odi|rdi)$|(ct|tc)(90|88)|sleepstudy"
+    "|sleeptest|satur|desat|sattig|oxyg|oxig|oxim|sauerstoff|hypox|hipox|nadir|t90|t88|cpap|apap|bipap"
     "|sever|gravedad|gravidade|schwere|hypopn|hipopn|apneaindex|apnoeaindex|arousal|sleeptime"
     "|sleepeff|polysom|polisom|diagnos|outcome|산소|중증|양압|저호흡|진단|血氧|氧减|严重|低通气|诊断|呼吸机"
 )
@@ -82,11 +85,13 @@ def extra_inputs(
                 f'"{name}" cannot be an input: it does not vary, or most patients lack it.'
             )
         for each in made:
-            auroc = auroc_estimate(y[rows] == 1, values[each.name].to_numpy(), units[rows]).value
-            if auroc is not None and max(auroc, 1 - auroc) > _TOO_GOOD:
+            found = auroc_estimate(y[rows] == 1, values[each.name].to_numpy(), units[rows])
+            auroc = 0.5 if found.value is None else max(found.value, 1 - found.value)
+            least = max(found.low or 0, 1 - (1 if found.high is None else found.high))
+            if auroc > _TOO_GOOD or least > _SURELY_TOO_GOOD:
                 raise InputError(
                     f'"{name}" cannot be an input: alone it gives an AUROC of '
-                    f"{max(auroc, 1 - auroc):.2f}, which only a result of the sleep study does."
+                    f"{auroc:.2f}, which only a result of the sleep study does."
                 )
         inputs += made
     return inputs
@@ -132,9 +137,9 @@ def _own(column: str, text: pd.Series) -> list[Input]:
             f"and the limit is {_MOST_LEVELS}."
         )
     # A rare value could point to one patient, so it is not written into the model.
-    levels = sorted(counts.index[counts >= _LEAST_PER_LEVEL])
+    levels = tuple(sorted(counts.index[counts >= _LEAST_PER_LEVEL]))
     spelling = text.groupby(words).first()
     return [
-        Input(f"{name}={level}", f"{column} {spelling[level]}", "category", column, level)
+        Input(f"{name}={level}", f"{column} {spelling[level]}", "category", column, level, levels)
         for level in (levels[1:] if len(counts) == len(levels) == 2 else levels)
     ]

@@ -9,6 +9,7 @@ from osascreen.risk.phrases import listed
 
 FOLDS = 5
 NETWORK_HOLDOUT = 0.2
+TRAINED = "trained model"
 
 
 @dataclass(frozen=True)

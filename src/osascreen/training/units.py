@@ -14,6 +14,7 @@ from osascreen.cohort import Cohort
 from osascreen.cohort.fields import FIELDS, IMAGES, INDICES
 from osascreen.cohort.ids import id_keys
 
+_RUN, _RUNS_KEPT = 6, 20
 _MEASURED = ("number", "flag", "sex", "choice")
 
 
@@ -40,15 +41,23 @@ def _identical(cohort: Cohort) -> pd.Series:
     return cohort.table.groupby(names, dropna=False, sort=False).ngroup().where(measured)
 
 
-def cohort_digest(cohort: Cohort) -> str:
-    """Equal for the same patients in any order or file format. It tells nothing of any one."""
-    table = cohort.table.reindex(columns=["age", "bmi", "neck_cm", *INDICES, "outcome"]).astype(
-        float
-    )
-    rows = table.round(3).fillna(-1).to_numpy(dtype="<f8")
-    whole = hashlib.sha256(np.unique(rows, axis=0).tobytes())
+def cohort_digests(cohort: Cohort, most_runs: int | None = _RUNS_KEPT) -> list[str]:
+    """Digests by which to know these patients again. None tells anything of one patient.
+
+    The first is of them all, in any order or file format. The others are of runs of consecutive
+    rows, which outlast adding and removing patients.
+    """
+    table = cohort.table.reindex(columns=["age", "bmi", "neck_cm", *INDICES, "outcome"])
+    rows = table.astype(float).round(3).fillna(-1).to_numpy(dtype="<f8")
+    # Rows that say less could be guessed, or be the same in another clinic.
+    full = rows[(rows >= 0).sum(axis=1) >= 3]
+    starts = range(len(full) - _RUN + 1)
+    if most_runs:
+        starts = starts[:: max(_RUN, len(full) // most_runs)]
+    whole = np.unique(rows, axis=0).tobytes()
     if table.drop(columns="outcome").isna().all(axis=None):
         # Every cohort has a yes and a no, so its ids and its pictures' names have to tell.
         pictures = {Path(path).name for name in IMAGES for path in cohort[name].dropna()}
-        whole.update(repr(sorted({*cohort["id"].dropna(), *pictures})).encode())
-    return whole.hexdigest()[:16]
+        whole += repr(sorted({*cohort["id"].dropna(), *pictures})).encode()
+    runs = (full[start : start + _RUN].tobytes() for start in starts)
+    return [hashlib.sha256(part).hexdigest()[:16] for part in (whole, *runs)]
