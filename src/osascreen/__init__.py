@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from osascreen.cropping import crop
     from osascreen.evidence.account import EvidenceOptions
     from osascreen.evidence.models import ModelOptions
+    from osascreen.examining import exam
     from osascreen.patients import ImageOptions
     from osascreen.risk.model import Model
     from osascreen.risk.model_file import load_model
@@ -29,6 +30,7 @@ __all__ = [
     "calibrate",
     "crop",
     "evaluate",
+    "exam",
     "load_model",
     "read_cohort",
     "screen",
@@ -41,6 +43,7 @@ _HOMES = {
     "cropping": ("crop",),
     "evidence.account": ("EvidenceOptions",),
     "evidence.models": ("ModelOptions",),
+    "examining": ("exam",),
     "patients": ("ImageOptions",),
     "risk.model": ("Model",),
     "risk.model_file": ("load_model",),

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from osascreen.cli import check, crop, outcomes, screen, study
+from osascreen.cli import check, crop, exam, outcomes, screen, serve, study
 from osascreen.errors import InputError
 
 app = typer.Typer(
@@ -24,8 +24,10 @@ for command in (
     outcomes.calibrate,
     outcomes.train,
     crop.crop,
+    exam.exam,
+    serve.serve,
 ):
-    app.command(no_args_is_help=command is not screen.demo)(command)
+    app.command(no_args_is_help=command not in (screen.demo, serve.serve))(command)
 app.add_typer(study.app, name="study")
 
 
