@@ -27,7 +27,10 @@ KEY = "key-of-the-test-server"
 
 
 def convert(source, target):
-    """Write SmolVLM as the two GGUF files that llama.cpp reads. Its packages have no converter."""
+    """Write SmolVLM as the two GGUF files that llama.cpp reads. Its packages have no converter.
+
+    The observer gets half its usual resolution, which is that of a crop, to save time.
+    """
     import gguf
     from safetensors.torch import load_file
 
@@ -58,8 +61,8 @@ def convert(source, target):
     eyes.add_clip_has_vision_encoder(True)
     eyes.add_clip_projector_type("idefics3")
     eyes.add_vision_projection_dim(text["hidden_size"])
-    eyes.add_vision_image_size(vision["image_size"])
-    eyes.add_vision_preproc_image_size(vision["image_size"])
+    eyes.add_vision_image_size(vision["image_size"] // 2)
+    eyes.add_vision_preproc_image_size(vision["image_size"] // 2)
     eyes.add_vision_patch_size(vision["patch_size"])
     eyes.add_vision_embedding_length(vision["hidden_size"])
     eyes.add_vision_feed_forward_length(vision["intermediate_size"])
@@ -81,6 +84,9 @@ def convert(source, target):
             # llama.cpp rotates neighbouring dimensions, and transformers the two halves of a head.
             halves = values.reshape(-1, 2, text["head_dim"] // 2, values.shape[1])
             values = halves.swapaxes(1, 2).reshape(values.shape)
+        if "position" in name:
+            side = vision["image_size"] // vision["patch_size"] // 2
+            values = values.reshape(side, 2, side, 2, -1).mean(axis=(1, 3)).reshape(side**2, -1)
         name = names.get_name(name.replace("text_model.", ""), (".weight", ".bias"))
         if values.ndim == 2 and "position" not in name:
             kind = gguf.GGMLQuantizationType.Q8_0
@@ -105,7 +111,19 @@ def server(tmp_path_factory):
         port = free.getsockname()[1]
     command = [program, "-m", "model.gguf", "--mmproj", "mmproj.gguf", "--alias", "smolvlm"]
     command += ["--host", "127.0.0.1", "--port", str(port), "--api-key", KEY, "--offline"]
-    command += ["-c", "4096", "-np", "2", "-t", os.environ.get("OMP_NUM_THREADS", "2")]
+    # One slot keeps the encoded photo from one question to the next.
+    command += [
+        "-np",
+        "1",
+        "-fa",
+        "off",
+        "-c",
+        "2048",
+        "-t",
+        os.environ.get("OMP_NUM_THREADS", "2"),
+    ]
+    # conda-forge's build has no instructions for half-precision numbers.
+    command += ["--cache-type-k", "f32", "--cache-type-v", "f32"]
     log = folder / "log.txt"
     with (
         log.open("w") as output,
