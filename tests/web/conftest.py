@@ -124,6 +124,8 @@ def page(browser, live):
     opened.goto(live[0])
     yield opened
     opened.close()
+    # That ends the whole browser context, which may not wait for the page's goodbye.
+    live[1].state.desks.close_all()
     assert not faults
 
 

@@ -109,3 +109,20 @@ def test_openapi_describes_the_api_alone_and_its_example_works(client):
     patient = described["components"]["schemas"]["Patient"]
     assert "24 to 75 cm" in patient["properties"]["neck_cm"]["description"]
     assert client.post("/api/patient", json=patient["examples"][0]).json()["decision"] == "refer"
+
+
+@pytest.mark.parametrize(
+    "odd", [{"age": "-"}, {"id": "id", "age": "age"}, {"id": "Min", "age": 40}]
+)
+def test_no_json_patient_is_taken_for_a_header_or_a_total(client, odd):
+    patients = [odd, {"id": "z", "age": 50, "bmi": 30}]
+    named = [each | {"other_columns": {"Name": n}} for each, n in zip(patients, "AZ", strict=True)]
+    lines = client.post("/api/screen", json={"patients": named}).json()["patients"]
+    names = [(line["id"], line["other_columns"]["Name"]) for line in lines]
+    assert names == [("z", "Z"), (odd.get("id"), "A")]
+    assert "totals" not in lines[1]["problems"]
+
+
+def test_a_json_list_of_one_empty_patient_keeps_its_line(client):
+    (line,) = client.post("/api/screen", json={"patients": [{}]}).json()["patients"]
+    assert line["decision"] == "not_screened"

@@ -62,7 +62,7 @@ def test_a_dropped_map_is_used_and_a_menu_overrides_it(desk):
 def test_an_answer_is_not_carried_over_to_another_file_of_the_same_name(desk):
     desk.drop({"a.csv": CODED})
     desk.post("list/settle", table="a.csv", column=1, step=0, value="if 1 means male")
-    assert "1 column needs your answer" in desk.drop({"a.csv": CODED})
+    assert "1 column needs your answer" in desk.drop({"a.csv": CODED}, drop="2")
 
 
 def test_a_real_table_replaces_the_synthetic_one(desk):
@@ -239,3 +239,31 @@ def test_images_named_by_id_are_sorted_from_a_menu(desk, folder):
     assert draft_of(desk).cohort["profile_photo"][0].endswith("side/1.jpg")
     desk.post("list/images", group="0", value="remove")
     assert [path.name for path in folder.rglob("*.jpg")] == ["9.jpg"]
+
+
+def test_a_patient_without_a_probability_shows_none(desk):
+    desk.drop({"a.csv": PLAIN + b"2,9,F,20\n"})
+    desk.run()
+    assert re.findall(r'<td class="rate">(.*)<', desk.post("list/lines").text)[1] == "none"
+    for place in ("patient", "report"):
+        assert not re.search(r"\bnan\b", desk.words(f"list/{place}", position=1), re.IGNORECASE)
+
+
+def test_a_file_never_replaces_another_unannounced(desk):
+    said = desk.drop({"may/a.csv": PLAIN, "june/a.csv": CODED, "a.toml": b"", "b.toml": b""})
+    assert "june/a.csv was left out" in said
+    assert "b.toml was left out" in said
+    assert "1 row ready" in said
+    assert "a.csv replaces the earlier table" in desk.drop({"a.csv": CODED}, drop="2")
+
+
+def test_an_answer_is_not_carried_over_to_another_sheet(desk):
+    book = io.BytesIO()
+    with pd.ExcelWriter(book) as writer:
+        for name in ("May", "June"):
+            pd.read_csv(io.BytesIO(CODED)).to_excel(writer, sheet_name=name, index=False)
+    desk.drop({"a.xlsx": book.getvalue()})
+    desk.post("list/options", sheet="May")
+    desk.post("list/settle", table="a.xlsx", column=1, step=0, value="if 1 means male")
+    assert "2 rows ready" in desk.words("list/options", sheet="May", max_wait=9)
+    assert "1 column needs your answer" in desk.words("list/options", sheet="June")

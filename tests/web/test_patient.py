@@ -77,3 +77,7 @@ def test_a_list_s_photos_give_the_cards_that_the_library_gives(desk, shared, tmp
     ours = desk.post("list/download/cards").text
     assert ours.splitlines()[0] == written.read_text().splitlines()[0]
     assert "7. Nose" in desk.words("list/patient", position=0)
+
+
+def test_a_refused_us_measure_is_quoted_with_its_unit(desk):
+    assert '"40 in" is outside' in desk.words("patient/result", **{"neck_cm:us": "40"})

@@ -10,8 +10,13 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, StrictFloat, StringConstraints, create_model
 from pydantic import Field as Described
 
-from osascreen.cohort import Cohort, read_cohort
+from osascreen.cohort import Cohort
+from osascreen.cohort.column_map import ColumnMap
 from osascreen.cohort.fields import FIELDS, IMAGES, INDICES, Field
+from osascreen.cohort.grid import as_text
+from osascreen.cohort.reading import assemble
+from osascreen.cohort.sheet import Sheet
+from osascreen.cohort.table import understand
 from osascreen.reports.screening_words import capital
 from osascreen.web import limits
 
@@ -72,12 +77,13 @@ class WaitingList(BaseModel):
 
 def as_cohort(patients: Sequence[Patient]) -> Cohort:
     """Other columns are never read as fields: one headed "photo" would name a server's file."""
-    rows = [each.answers for each in patients]
-    # A row of empty cells would be passed over, and every patient must get a line.
-    table = pd.DataFrame([row | {"age": _or_unknown(row.get("age"))} for row in rows], dtype=object)
+    # Every patient gets a line, even if nobody has an answer.
+    answers = pd.DataFrame([{"age": None} | each.answers for each in patients], dtype=object)
+    names = list(answers.columns)
+    cells = as_text(answers).set_axis(names, axis="columns")
+    cells.index += 1
+    # No header, units or totals are sought, as they are in a file: each could swallow a patient.
+    sheet = Sheet("table 1", None, "JSON", cells, names, unreadable=pd.Series(dtype="str"))
+    cohort = assemble([understand(sheet, ColumnMap())], ColumnMap(), as_of=None, folders={})
     others = pd.DataFrame([each.other_columns for each in patients], dtype="str").fillna("")
-    return replace(read_cohort(table), others=others)
-
-
-def _or_unknown(value: object) -> object:
-    return "unknown" if value in (None, "") else value
+    return replace(cohort, others=others)

@@ -55,16 +55,23 @@ class Draft:
         self.error = ""
         """Why tables without a doubt gave no cohort."""
         self._given = self._map = ColumnMap()
+        self._drops: dict[str, str] = {}
+        """The drop in which each table, and the map, came."""
         self._settings = settings
 
     def add(self, uploads: Iterable[UploadFile], drop: str) -> list[str]:
-        """Sort files into tables, images and a column map. Returns why any were refused."""
-        refusals = []
+        """Sort files into tables, images and a column map. Says which were refused or replaced."""
+        refusals, earlier = [], dict(self.files)
         for upload in uploads:
             try:
                 self._add(upload, drop)
             except InputError as error:
                 refusals.append(str(error))
+        refusals += [
+            f"{name} replaces the earlier table of that name. To join both, rename one."
+            for name, file in earlier.items()
+            if self.files.get(name, file) is not file
+        ]
         return list(dict.fromkeys(refusals))
 
     def _add(self, upload: UploadFile, drop: str) -> None:
@@ -73,13 +80,22 @@ class Draft:
         if name.startswith(_CLUTTER):
             return
         if suffix in _TABLE_SUFFIXES:
+            self._require_alone(upload, name, drop, "another table of that name")
             self.add_table(upload)
+            self._drops[name] = drop
         elif suffix == ".toml":
+            self._require_alone(upload, self.map_name, drop, "another column map")
             self.add_map(upload)
+            self._drops[name] = drop
         elif suffix in (*IMAGE_SUFFIXES, ".dcm") or _is_dicom(upload):
             self.add_image(upload, drop)
         else:
             raise InputError(f"{name} is not a spreadsheet, an image or a column map.")
+
+    def _require_alone(self, upload: UploadFile, rival: str, drop: str, what: str) -> None:
+        if self._drops.get(rival) == drop:
+            path = "/".join(parts_of(upload.filename))
+            raise InputError(f"{path} was left out, because it came with {what}.")
 
     def add_table(self, upload: UploadFile) -> None:
         name = parts_of(upload.filename)[-1]
@@ -110,6 +126,12 @@ class Draft:
         self.choices.forget(name)
         if name == self.map_name:
             self._given, self.map_name = ColumnMap(), ""
+
+    def set_options(self, options: Options) -> None:
+        if options.sheet != self.options.sheet:
+            # Another sheet may use other codes and units under the same headers.
+            self.choices = Choices()
+        self.options = options
 
     def column(self, table: str, number: int) -> Column:
         if table not in self.tables or not 0 <= number < len(self.tables[table].columns):

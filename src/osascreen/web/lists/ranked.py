@@ -120,7 +120,7 @@ class Ranked:
 
     def _lines(self, lines: Ints, has_slot: Bools) -> list[dict[str, Any]]:
         def values(column: pd.Series) -> list[Any]:
-            return list(column.array.take(lines).to_numpy(dtype=object, na_value=None))
+            return [None if pd.isna(value) else value for value in column.array.take(lines)]
 
         table = self.screening.table
         names = ("row", "id", "rank", "decision", "probability", "problems", "stop_bang")

@@ -1,5 +1,6 @@
 """The one-patient form: its questions, and the answers that come back."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -96,7 +97,7 @@ def read_form(
     units = {}
     for question in (question for section in sections(card) for question in section.questions):
         text = form.get(question.name, "").strip()
-        if question.us_unit and (in_us_units := _in_us_units(form, question.name)):
+        if question.us_unit and (in_us_units := _in_us_units(form, question)):
             text, units[question.name] = in_us_units, question.us_unit
         if text and question.choices and text not in question.choices:
             raise InputError(f'"{text}" is not an answer to "{question.label}".')
@@ -107,6 +108,9 @@ def read_form(
     return read_record(answers, units=units, others=others)
 
 
-def _in_us_units(form: Mapping[str, str], name: str) -> str:
-    text, feet = (form.get(f"{name}:{part}", "").strip() for part in ("us", "feet"))
-    return f"{feet}'{text}" if feet else text
+def _in_us_units(form: Mapping[str, str], question: Question) -> str:
+    text, feet = (form.get(f"{question.name}:{part}", "").strip() for part in ("us", "feet"))
+    if feet:
+        return f"{feet}'{text}"
+    # A fault quotes this beside metric limits, within which the bare number may lie.
+    return f"{text} {question.us_unit}" if re.fullmatch(r"[\d.,]+", text) else text

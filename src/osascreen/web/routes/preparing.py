@@ -111,7 +111,7 @@ def set_options(
     max_wait: Annotated[int | None, Body(ge=0, le=100_000)] = None,
 ) -> HTMLResponse:
     with _changing(desk.work) as draft:
-        draft.options = Options(sheet, encoding, as_of, max_wait)
+        draft.set_options(Options(sheet, encoding, as_of, max_wait))
     return _stage(desk.work)
 
 

@@ -1,6 +1,6 @@
 // One patient's photos and X-ray, by drop, file or camera.
 import { acceptFiles } from "./dropping.js";
-import { byId, call, text } from "./server.js";
+import { busy, byId, call, text, warn } from "./server.js";
 
 const slots = [...document.querySelectorAll(".slot")];
 const camera = byId("camera");
@@ -35,12 +35,13 @@ function add(slot, files) {
     if (file.size > slot.dataset.mostMb * 1e6) {
       throw new Error(`${file.name} is over the limit of ${slot.dataset.mostMb} MB. Save a smaller copy.`);
     }
-    say(slot, "Checking the image…");
+    say(slot, "Checking the image…", "checking");
     changed();
     const body = new FormData();
     body.append("image", file);
     const html = await text("POST", `patient/images/${slot.dataset.kind}`, body);
-    if (!isCurrent()) return;
+    // A slow upload can reach the server after its patient was erased.
+    if (!isCurrent()) return call("DELETE", `patient/images/${slot.dataset.kind}`);
     slot.querySelector(".crop").innerHTML = html;
     slot.querySelector("[data-remove]").hidden = false;
   });
@@ -68,7 +69,7 @@ async function openCamera(slot) {
   try {
     video.srcObject = await navigator.mediaDevices.getUserMedia({ video: { facingMode: "environment", width: { ideal: 1920 } } });
   } catch {
-    return inTurn(slot, () => Promise.reject(new Error("No camera could be opened. Allow it in the browser, or choose a file.")));
+    return warn("No camera could be opened. Allow it in the browser, or choose a file.");
   }
   byId("camera-guide").textContent = slot.querySelector(".guide").textContent;
   byId("camera-pose").setAttribute("href", slot.querySelector(".pose use").getAttribute("href"));
@@ -87,6 +88,8 @@ camera.addEventListener("close", () => {
   video.srcObject = null;
 });
 
+export const isCheckingImage = () => slots.some((slot) => slot.querySelector(".checking"));
+
 export function clearImages() {
   patient += 1;
   for (const slot of slots) say(slot, "");
@@ -97,7 +100,7 @@ export function watchImages(onChange) {
   for (const slot of slots) {
     acceptFiles(slot, (files) => add(slot, files));
     slot.querySelector("[data-choose]").addEventListener("click", () => choose(slot, false));
-    slot.querySelector("[data-camera]")?.addEventListener("click", () => openCamera(slot));
+    slot.querySelector("[data-camera]")?.addEventListener("click", ({ currentTarget }) => busy(currentTarget, () => openCamera(slot)));
     slot.querySelector("[data-remove]").addEventListener("click", () => remove(slot));
   }
 }

@@ -6,12 +6,14 @@ const stage = byId("stage");
 const sheet = byId("sheet");
 let view = FIRST;
 let latest = 0;
+let opened = 0;
 
 export const slots = () => view.slots;
 
 export function forgetView() {
   view = FIRST;
   latest += 1;
+  opened += 1;
   sheet.close();
   sheet.replaceChildren();
 }
@@ -51,7 +53,10 @@ async function turnTo(page) {
 
 async function openPatient(row) {
   row.querySelector("button").focus();
-  sheet.innerHTML = await text("POST", "list/patient", { position: row.dataset.position });
+  const mine = ++opened;
+  const html = await text("POST", "list/patient", { position: row.dataset.position });
+  if (mine !== opened) return;
+  sheet.innerHTML = html;
   sheet.showModal();
 }
 

@@ -49,6 +49,8 @@ function inTurn(request) {
       if (html) draw(html);
     } catch (error) {
       warn(error.message);
+      // A menu must not show a choice that the server never took.
+      for (const option of stage.querySelectorAll("[data-do] option")) option.selected = option.defaultSelected;
       if (stageName() === "working") setTimeout(poll, RETRY_MS);
     }
   });
@@ -71,15 +73,25 @@ function addFiles(files) {
   });
 }
 
-function applyOptions() {
+const chosenOptions = () => Object.fromEntries([...new FormData(options)].map(([name, value]) => [name, value || null]));
+
+async function applyOptions() {
   optionsChanged = false;
-  return post("options", Object.fromEntries([...new FormData(options)].map(([name, value]) => [name, value || null])));
+  try {
+    draw(await text("POST", "list/options", chosenOptions()));
+  } catch (error) {
+    optionsChanged = true;
+    throw error;
+  }
 }
 
 function rank() {
+  if (!options.checkValidity()) byId("more").open = true;
   if (!options.reportValidity()) return;
-  if (optionsChanged) applyOptions();
-  return post("rank");
+  return inTurn(async () => {
+    if (optionsChanged) await applyOptions();
+    return text("POST", "list/rank", {});
+  });
 }
 
 function forget() {
@@ -95,6 +107,7 @@ function startOver() {
 
 function act(control) {
   const { do: path, ...given } = control.dataset;
+  if (path === "demo") forget();
   return post(path, { ...given, value: control.value });
 }
 
@@ -119,7 +132,7 @@ stage.addEventListener("change", ({ target }) => target.dataset.do && act(target
 options.addEventListener("input", () => (optionsChanged = true));
 options.addEventListener("submit", (event) => {
   event.preventDefault();
-  applyOptions();
+  inTurn(applyOptions);
 });
 acceptFiles(byId("drop"), addFiles);
 for (const button of document.querySelectorAll("[data-browse]")) {

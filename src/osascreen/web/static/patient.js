@@ -1,5 +1,5 @@
 // The one-patient form, whose result follows each answer.
-import { clearImages, watchImages } from "./images.js";
+import { clearImages, isCheckingImage, watchImages } from "./images.js";
 import { busy, byId, call, printPage, save, text, warn } from "./server.js";
 import { asTyped, noteEdit, showUnits } from "./units.js";
 
@@ -15,6 +15,8 @@ function update(delay = 0) {
   const mine = ++latest;
   result.ariaBusy = "true";
   clearTimeout(timer);
+  // A report printed now would leave the image out.
+  if (isCheckingImage()) byId("patient-actions").hidden = true;
   timer = setTimeout(async () => {
     const { id, name, ...given } = answers();
     const isEmpty = !Object.values(given).some(Boolean);
@@ -31,10 +33,10 @@ function update(delay = 0) {
 function showResult(html, refusal) {
   result.innerHTML = html;
   if (refusal) result.append(Object.assign(document.createElement("p"), { className: "refusal", textContent: refusal }));
-  result.ariaBusy = "false";
+  result.ariaBusy = String(isCheckingImage());
   const decision = result.querySelector("[data-decision]");
   const words = decision?.textContent ?? refusal ?? "";
-  byId("patient-actions").hidden = !decision;
+  byId("patient-actions").hidden = !decision || isCheckingImage();
   byId("glance").hidden = !words;
   byId("glance").className = decision?.closest(".decision").classList[1] ?? "tier-5";
   byId("glance-words").textContent = words;

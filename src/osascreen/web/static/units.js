@@ -12,7 +12,9 @@ function toUs(metric, feet, us, factor) {
 
 function toMetric(metric, feet, us, factor) {
   const value = ((feet ? 12 * number(feet) : 0) + number(us)) * factor;
-  metric.value = value ? tidy(value) : `${feet?.value ? `${feet.value}'` : ""}${us.value}`;
+  // The server refuses 5.10 ft and 5 ft 70 in, so they must not come out as a height.
+  const isUnclear = feet?.value && !(/^\s*\d\s*$/.test(feet.value) && number(us) < 12);
+  metric.value = value && !isUnclear ? tidy(value) : `${feet?.value ? `${feet.value}'` : ""}${us.value}`;
 }
 
 // A converted measure is rounded, and 40 cm must not come back as 40.005 cm, which is over a
