@@ -27,6 +27,7 @@ def test_folder_is_matched_by_id(read, values, photos):
     found = [str(photos / "007.JPG"), str(photos / "P1.heic"), None, None, None]
     assert values(cohort, "front_photo") == found
     assert cohort.problems["id"].tolist() == ["2"]
+    assert any("for 3 of the rows" in note for note in cohort.notes)
 
 
 def test_path_in_the_table_wins_over_the_folder(read, photos):
@@ -54,3 +55,22 @@ def test_dicom_files_are_matched_with_or_without_a_suffix(read, values, tmp_path
         file.touch()
     cohort = read("id,age\na,50\nb,60\n", cephalograms=tmp_path / "x-rays")
     assert values(cohort, "cephalogram") == list(map(str, files))
+
+
+def test_ids_that_differ_in_case_do_not_share_a_file(read, values, photos):
+    cohort = read("id,age\np1,50\nP1,60\n", front_photos=photos)
+    assert values(cohort, "front_photo") == [None, str(photos / "P1.heic")]
+
+
+def test_numbered_file_in_another_patients_folder_is_not_taken(read, values, tmp_path):
+    files = [tmp_path / "x-rays" / name for name in ("7/series/2.dcm", "8/8.dcm")]
+    for file in files:
+        file.parent.mkdir(parents=True)
+        file.touch()
+    cohort = read("id,age\n2,50\n7,60\n8,70\n", cephalograms=tmp_path / "x-rays")
+    assert values(cohort, "cephalogram") == [None, None, str(files[1])]
+    assert cohort.problems["id"].tolist() == ["2"]
+
+
+def test_two_files_are_no_problem_where_the_table_names_one(read, photos):
+    assert read("id,front photo\n2,Photos/2.jpg\n", front_photos=photos).problems.empty

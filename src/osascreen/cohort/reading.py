@@ -99,8 +99,14 @@ def assemble(
     problems += id_problems(ids, joined.is_patient)
     for field, folder in folders.items():
         paths, unclear = match_folder(id_keys(ids), folder, FIELDS[field].label)
-        values[field] = field_column(values, field).fillna(paths)
-        problems.append(unclear)
+        typed_paths = field_column(values, field)
+        values[field] = typed_paths.fillna(paths)
+        problems.append(unclear[typed_paths.isna().to_numpy()[unclear.index]])
+        if lacking := int(values[field].isna().sum()):
+            notes.append(
+                f"No {FIELDS[field].label} was taken from {folder.name} for {lacking:,} of the "
+                "rows. A file's name must be the id exactly, with any leading zeros."
+            )
 
     if len(tables) > 1:
         notes += lookalike_note(ids)

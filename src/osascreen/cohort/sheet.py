@@ -157,9 +157,9 @@ def _refuse_other_header(
         form for each in names if recognise(each) for form in (each, each.lower(), each.upper())
     }
     named = np.column_stack([column.isin(known) for _, column in body.items()])
-    for at in np.flatnonzero(2 * named.sum(axis=1) >= filled.sum(axis=1).clip(min=4)):
+    for at in np.flatnonzero(2 * named.sum(axis=1) >= filled.sum(axis=1).clip(min=4)).tolist():
         cells = body.iloc[at].tolist()
-        if any(fold(cells[i]) != fold(names[i]) for i in np.flatnonzero(named[at])):
+        if any(fold(cells[i]) != fold(names[i]) for i in np.flatnonzero(named[at]).tolist()):
             raise InputError(
                 f"{name} has a second header on row {body.index[at]}, with other columns than the "
                 "first. Give every part the same columns, or save each as its own file."

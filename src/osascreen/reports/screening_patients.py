@@ -83,6 +83,6 @@ def _answers(listing: Listing) -> pd.DataFrame:
 def _columns(table: pd.DataFrame) -> dict[str, list[Any]]:
     """Plain lists, with None for unknown."""
     return {
-        str(name): column.to_numpy(dtype=object, na_value=None).tolist()
+        str(name): column.astype(object).where(column.notna(), None).tolist()
         for name, column in table.items()
     }

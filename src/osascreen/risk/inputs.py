@@ -96,4 +96,4 @@ def folded(text: pd.Series) -> pd.Series:
 
 
 def yes_or_no(words: pd.Series) -> Floats:
-    return words.map(meanings("values")).map({"yes": 1, "no": 0}).to_numpy(dtype=float)
+    return words.map(meanings("values")).map({"yes": 1.0, "no": 0.0}).to_numpy(dtype=float)

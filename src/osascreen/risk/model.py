@@ -78,7 +78,7 @@ class Model:
             logit = variant.logit(variant.margin(x))
             limit = variant.logit(variant.thresholds.at(male[rows], self.card.sensitivity))
             symptoms = x[:, [name in _SYMPTOMS for name in variant.needs.inputs]]
-            weighed = ~np.isnan(symptoms).all(axis=1)
+            weighed = np.isfinite(symptoms).sum(axis=1) > 0
             part = Prediction(probability_of(logit), probability_of(limit), logit - limit, weighed)
             prediction.fill(rows, part)
         return prediction

@@ -15,11 +15,13 @@ def answer(yes: Bools, no: Bools) -> pd.Series:
 
 
 def is_yes(answers: pd.Series) -> Bools:
-    return answers.array.to_numpy(dtype=bool, na_value=False)
+    yes: Bools = answers.array.to_numpy(dtype=bool, na_value=False)
+    return yes
 
 
 def is_no(answers: pd.Series) -> Bools:
-    return ~answers.array.to_numpy(dtype=bool, na_value=True)
+    no: Bools = ~answers.array.to_numpy(dtype=bool, na_value=True)
+    return no
 
 
 @dataclass(frozen=True)
