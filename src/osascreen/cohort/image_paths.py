@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from osascreen.cohort.fields import FIELDS
-from osascreen.cohort.problems import flag
+from osascreen.cohort.problems import flag, gather
 from osascreen.errors import InputError
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif")
@@ -58,19 +58,37 @@ def match_folder(ids: pd.Series, folder: Path, label: str) -> tuple[pd.Series, p
     if ids.isna().all():
         raise InputError(f"Files in {folder} are matched by patient id, but the table has no ids.")
     suffixes = IMAGE_SUFFIXES + (_DICOM_SUFFIXES if label == FIELDS["cephalogram"].label else ())
-    files = defaultdict(list)
-    for file in sorted(folder.absolute().rglob("*")):
-        if file.suffix.lower() in suffixes and file.is_file():
-            files[_key(file.stem)].append(str(file))
-    keys = ids.map(_key, na_action="ignore")
-    found = keys.map({key: len(paths) for key, paths in files.items()}).fillna(0)
-    if not found.any():
+    patients = defaultdict(set)
+    for name in ids.dropna().unique():
+        patients[_key(name)].add(name)
+    files, astray, root = defaultdict(list), set(), folder.absolute()
+    for file in sorted(root.rglob("*")):
+        if file.suffix.lower() not in suffixes or not file.is_file():
+            continue
+        owners = patients.get(key := _key(file.stem), set())
+        if len(owners) > 1:
+            # Ids such as p1 and P1 are two patients, so there the letter case has to decide.
+            owners = owners & {unicodedata.normalize("NFC", file.stem)}
+        # A PACS numbers the files in each patient's folder, so 7/2.dcm is not patient 2's.
+        above = {_key(part) for part in file.relative_to(root).parts[:-1]}
+        if key not in above and any(part in patients for part in above):
+            astray |= owners
+        else:
+            for name in owners:
+                files[name].append(str(file))
+    if not files and not astray:
         raise InputError(
             f"No image in {folder} is named after a patient's id, as {ids.dropna().iloc[0]}.jpg is."
         )
-    paths = keys.map({key: paths[0] for key, paths in files.items()}).where(found == 1)
-    message = f"Several files in {folder.name} carry this id, so no {label} was taken."
-    return paths.astype("str"), flag(found > 1, message)
+    found = ids.map({name: len(paths) for name, paths in files.items()}).fillna(0)
+    paths = ids.map({name: paths[0] for name, paths in files.items()}).where(found == 1)
+    several = f"Several files in {folder.name} carry this id, so no {label} was taken."
+    elsewhere = (
+        f"The file in {folder.name} that carries this id lies in a folder with another patient's "
+        f"id, so no {label} was taken. Give its path in the table."
+    )
+    problems = [flag(found > 1, several), flag((found == 0) & ids.isin(astray), elsewhere)]
+    return paths.astype("str"), gather(problems)
 
 
 def _key(name: str) -> str:
