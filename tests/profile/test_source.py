@@ -165,3 +165,11 @@ def test_settings_survive_json_and_name_the_backbone(settings, workspace):
 def test_unusable_settings_stop_with_a_remedy(settings, words, workspace):
     with pytest.raises(InputError, match=words):
         open_source("profile", settings, workspace)
+
+
+@pytest.mark.parametrize("name", ["profile", "evidence"])
+def test_landmarks_for_the_xrays_do_not_stop_the_photos(name, workspace, tmp_path):
+    table = tmp_path / "landmarks.csv"
+    table.write_text("image,landmark,x,y\nx-ray.jpg,basion,300,400\n")
+    source = open_source(name, {}, replace(workspace, boxes=table))
+    assert not source.read(patients(None)).problems

@@ -14,8 +14,8 @@ from osascreen.evidence.widths import Landmarks
 from osascreen.images.cache import Cache
 from osascreen.images.faces import LANDMARKS
 from osascreen.images.files import UnusableImageError
-from osascreen.images.given_boxes import read_boxes
 from osascreen.images.portrait_store import PortraitStore
+from osascreen.images.xray.guides import read_guides
 from osascreen.progress import track
 from osascreen.sources import Workspace
 
@@ -37,7 +37,7 @@ class NoFront:
 
 def read_fronts(patients: pd.DataFrame, workspace: Workspace) -> Iterator[Front | NoFront]:
     """One entry for each row, a photo at a time. A child's photo is never opened."""
-    boxes = read_boxes(workspace.boxes)
+    boxes = read_guides(workspace.boxes).boxes
     store = PortraitStore("front", Cache(workspace.folder / "portraits"), boxes, workspace.backbone)
     paths, minor = field_column(patients, "front_photo"), field_column(patients, "age") < ADULT_FROM
     for path, is_minor in track(zip(paths, minor, strict=True), "Reading front photos", len(paths)):

@@ -6,8 +6,8 @@ from typing import Any
 from osascreen.errors import InputError
 from osascreen.images.backbone_weights import NAME, REVISION
 from osascreen.images.cache import Cache
-from osascreen.images.given_boxes import read_boxes
 from osascreen.images.portrait_store import PortraitStore
+from osascreen.images.xray.guides import read_guides
 from osascreen.profile.learner import Learner
 from osascreen.profile.linear import LinearLearner
 from osascreen.profile.source import ProfileSource
@@ -32,7 +32,8 @@ def create(settings: Mapping[str, Any], workspace: Workspace) -> Source:
     portraits = PortraitStore(
         "profile",
         Cache(workspace.folder / "portraits"),
-        read_boxes(workspace.boxes),
+        # The one table may hold the landmarks of the X-rays, which say nothing of a photo.
+        read_guides(workspace.boxes).boxes,
         workspace.backbone,
     )
     return ProfileSource(portraits, _learner(settings, workspace))
