@@ -37,7 +37,7 @@ def errors(networks: LandmarkNetworks, xrays: Iterable[LabelledXray]) -> pd.Data
     for xray in xrays:
         picture = read_xray(xray.path.read_bytes()).picture
         found = search.find(picture.image, Box(0, 0, *picture.image.size))
-        row = {"machine": xray.machine, "refused": refusal(picture, found) is not None}
+        row = {"machine": xray.machine, "refusal": refusal(picture, found)}
         if not isinstance(found, str):
             marks = named(xray.points)
             pixel_mm = SELLA_NASION_MM / np.linalg.norm(marks["nasion"] - marks["sella"])
@@ -52,7 +52,9 @@ def errors(networks: LandmarkNetworks, xrays: Iterable[LabelledXray]) -> pd.Data
 def report(table: pd.DataFrame, target_mm: float) -> None:
     misses, differences = table[list(LANDMARKS)], table[list(MEASUREMENTS)]
     each = misses.stack().dropna()
-    print(f"{len(table)} X-rays, {table.refused.sum()} refused")
+    print(f"{len(table)} X-rays, {table.refusal.count()} refused")
+    for reason, count in table.refusal.value_counts().items():
+        print(f"  {count}: {reason}")
     print(f"least likeness {table.likeness.min():.2f}")
     print(f"mean error {each.mean():.2f} mm (standard error {misses.mean(axis=1).sem():.2f})")
     print(f"  target: at most {target_mm} mm")

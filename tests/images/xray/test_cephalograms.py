@@ -1,13 +1,18 @@
+from copy import deepcopy
+
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image, ImageDraw, ImageOps
 
+from osascreen.images.backbone import load_backbone
 from osascreen.images.files import UnusableImageError
 from osascreen.images.geometry import Box
 from osascreen.images.xray.framing import CROP_PIXELS
 from osascreen.images.xray.landmarks import LANDMARKS
 from osascreen.images.xray.measurements import measure
+from osascreen.images.xray.networks import VIEWS, shipped_networks
+from osascreen.images.xray.search import SkullSearch
 
 
 def points(landmarks):
@@ -161,6 +166,14 @@ def test_an_xray_without_its_nose_needs_a_box(take, xray, found):
     with pytest.raises(UnusableImageError, match="pronasale cannot"):
         take(cut)
     assert take(cut, box=found.box).measurements == pytest.approx(found.measurements, abs=1.5)
+
+
+def test_a_close_look_overrules_an_overview_that_doubts_the_xray(xray):
+    networks = deepcopy(shipped_networks())
+    networks.overview.answer.bias[VIEWS.index("other") - len(VIEWS)] += 100
+    search, whole = SkullSearch(networks, load_backbone()), Box(0, 0, *xray.size)
+    assert search.find(ImageOps.mirror(xray), whole).pose.mirrored
+    assert search.find(page(), whole) == "other"
 
 
 def test_a_thumbnail_is_refused(take, xray):

@@ -26,6 +26,9 @@ from osascreen.images.xray.windows import Window
 
 _CLOSE_SPREAD = 2.0
 """The close head's typical miss along one axis, in pixels of its view."""
+_BEYOND_DOUBT = 0.8
+"""The overview can take an unfamiliar machine's X-ray for something else. A close look
+with this mean likeness overrules it."""
 _TRIALS = ((0, 0), (-3, -3), (3, -3), (-3, 3), (3, 3))
 """The detail network's answers are averaged over squares that are shifted by these pixels."""
 
@@ -73,24 +76,29 @@ class SkullSearch:
 
         The landmarks always come from the standard pose, so that a mirror image has the same ones.
         """
-        pose = Pose()
+        pose, doubted = Pose(), False
         # One look each to undo a negative and a mirror image, and one at the result.
         for _ in range(3):
             standard = pose.undo(image)
-            view, rough = self._overview(standard, Window.around(pose.box(region, image.width)))
+            window = Window.around(pose.box(region, image.width))
+            (view, second, *_), rough = self._overview(standard, window)
+            if view == "other":
+                view, doubted = second, True
             if view == "right":
-                return self._close_look(standard, rough, pose)
-            if view not in ("left", "negative"):
-                return view
+                skull = self._close_look(standard, rough, pose)
+                return "other" if doubted and skull.likeness.mean() < _BEYOND_DOUBT else skull
+            if view == "not upright":
+                return "other" if doubted else view
             pose = Pose(pose.mirrored ^ (view == "left"), pose.negative ^ (view == "negative"))
         return "other"
 
-    def _overview(self, image: Image.Image, window: Window) -> tuple[str, Floats]:
+    def _overview(self, image: Image.Image, window: Window) -> tuple[list[str], Floats]:
+        """`VIEWS` from the likeliest down, and rough landmarks."""
         pixels = window.view(image, OVERVIEW.side)
         answers = self.networks.overview(OVERVIEW.describe(self.backbone, pixels))
-        view = VIEWS[int(answers["view"].mean((0, 1, 2)).argmax())]
+        ranks = answers["view"].mean((0, 1, 2)).argsort(descending=True)
         fractions, _ = _counted(answers["landmarks"])
-        return view, window.place(fractions[0].numpy())
+        return [VIEWS[rank] for rank in ranks], window.place(fractions[0].numpy())
 
     def _close_look(self, image: Image.Image, rough: Floats, pose: Pose) -> Skull:
         window = Window.matching(self.networks.shape.numpy(), rough)
