@@ -111,8 +111,8 @@ Epochs = Annotated[
 XrayLearner = Annotated[
     Literal["linear", "baseline", "teacher", "student"],
     typer.Option(
-        help="A head on frozen features, or one of Kim's ResNet-50s. The baseline is not "
-        "protected from the machine.",
+        help="A head on frozen features, or one of Kim's ResNet-50s. The baseline and the "
+        "student can learn the X-ray machine.",
         rich_help_panel=_IMAGES,
     ),
 ]
