@@ -110,7 +110,7 @@ def with_ahi(table, controls):
 
 
 def test_controls_without_an_ahi_make_a_score_until_it_is_calibrated(xrays, tmp_path):
-    confounded, fair = xrays(A=(25, 15), B=(0, 10)), xrays(1, A=(25, 25))
+    confounded, fair = xrays(A=(25, 15), B=(0, 10)), xrays(1, A=(26, 27))
     train(with_ahi(confounded, np.nan), "cephalogram", protocol=QUICK).save(tmp_path)
     model = load_model(tmp_path / "model.osa")
     assert model.card.is_score
@@ -126,8 +126,10 @@ def test_controls_without_an_ahi_make_a_score_until_it_is_calibrated(xrays, tmp_
 def test_with_no_ahi_at_all_only_other_patients_make_it_a_probability(xrays):
     own, others = xrays(A=(25, 25)), xrays(1, A=(25, 25))
     model = train(own, "cephalogram", protocol=QUICK).model
-    again, fresh = calibrate(own, model), calibrate(others, model)
-    assert again.model.card.is_score and "same patients" in " ".join(again.study.notes)
+    assert model.card.is_score
+    with pytest.raises(InputError, match="other patients only"):
+        calibrate(own, model)
+    fresh = calibrate(others, model)
     assert not fresh.model.card.is_score and "same patients" not in " ".join(fresh.study.notes)
 
 
