@@ -101,7 +101,8 @@ def main() -> None:
     )
     print(
         f"Our teacher and student, {given.epochs} epochs: {tuned:.0f} s "
-        f"(scaled from {OUR_EPOCHS}), {loop / tuned:.1f}x the plain loop (towards {PUBLISHED_TARGET}x)"
+        f"(scaled from {OUR_EPOCHS}), {loop / tuned:.1f}x the plain loop "
+        f"(towards {PUBLISHED_TARGET}x)"
     )
 
 
