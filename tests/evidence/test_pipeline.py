@@ -2,6 +2,7 @@ import inspect
 import json
 import multiprocessing
 import os
+import re
 import signal
 from dataclasses import replace
 
@@ -231,3 +232,9 @@ def test_an_ablation_hides_its_part_from_the_adjudicator(run):
     ):
         assert part in published
         assert part not in run(settings=ABLATIONS[name])[1].llm.prompts[-1]
+
+
+def test_the_decoder_may_write_a_decimal_but_nothing_after_the_full_stop():
+    pattern = replies.PlainVerdict.model_json_schema()["properties"]["rationale"]["pattern"]
+    assert re.fullmatch(pattern, "The BMI is 33.7.")
+    assert not re.fullmatch(pattern, "The risk is low.1,2,3.")

@@ -22,9 +22,8 @@ def _one_sentence(start: str, most: int) -> WithJsonSchema:
 
     Only the decoder is held: a server that words its reply otherwise has still answered.
     """
-    return WithJsonSchema(
-        {"type": "string", "pattern": rf"^{start}([A-Za-z0-9 ,;:'()/-]|\.[0-9]){{4,{most}}}\.$"}
-    )
+    part = r"[A-Za-z0-9 ,;:'()/-]|[0-9]\.[0-9]"
+    return WithJsonSchema({"type": "string", "pattern": rf"^{start}({part}){{4,{most}}}\.$"})
 
 
 Text = Annotated[str, Field(min_length=3, max_length=1000), AfterValidator(_one_line)]

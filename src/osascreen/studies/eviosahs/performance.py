@@ -45,6 +45,14 @@ _SCORING = "An unknown verdict counts as wrong. 95% intervals are under each fig
 _CHANGES = "A change is from EviOSAHS, as a share: −0.050 is 5 points lower."
 
 
+def summary(results: Results) -> Table:
+    arms, names = (
+        [results.published, *results.baselines],
+        "sensitivity specificity accuracy unknown",
+    )
+    return _table(results, "summary", "In brief", _SCORING, arms, names)
+
+
 def methods(results: Results) -> Table:
     names = "accuracy sensitivity specificity f1 false_negative_rate unknown exam"
     return _table(results, "table-4", "Table 4. The methods", _SCORING, results.methods, names)

@@ -21,14 +21,14 @@ def write_up(results: Results, models: Pair, caveat: str) -> Report:
     sections = [
         Section("The patients", tables=[audit.flow(enrolled), audit.patients(enrolled)]),
         Section(
-            "The methods, patient by patient",
+            "The methods",
             '"Clinical only" gives the adjudicator the clinical summary alone. "Direct" gives a '
             'vision model the photo with that summary. "Naive two-stage" adjudicates from the '
             'observations, with no cards. "Early fusion" shows the card writer the summary too. '
             'In "single model", the observer does all three steps. "Cards from landmarks" needs '
             "no language model.",
             figures=figures.figure_4(verdicts, paired),
-            tables=[verdicts, paired],
+            tables=[methods, verdicts, paired],
         ),
         Section("Ablations", tables=[performance.ablations(results)]),
         Section("The observations", figures=figures.figure_5a(seen), tables=[seen]),
@@ -52,7 +52,7 @@ def write_up(results: Results, models: Pair, caveat: str) -> Report:
         f"{counted(int(enrolled.case.sum()), 'case')} ({judge.truth.outcome.label}) · "
         f"Observer: {models.vlm.name} · Text model: {models.llm.name}",
         lead=_lead(results, controls),
-        summary=methods,
+        summary=performance.summary(results),
         sections=sections,
         notes=_notes(results),
         caveat=caveat,
