@@ -55,7 +55,8 @@ def reasons(
     text.say_which("Raised by {}.", _drivers(model, values, above & by_model))
     text.say(lower & by_model & scored, "Under the referral threshold; this does not rule out OSA.")
     text.say(lower & by_model & ~scored, "STOP-Bang is under 3; this does not rule out OSA.")
-    text.say_which("Scored without {}.", lacking(scored))
+    unused = _unread(model, values, scored) if model.sources else lacking(scored)
+    text.say_which("Scored without {}.", unused)
     text.say_which(f"No {card.output} without {{}}.", lacking(adult & ~scored & ~unscreened))
     missing = lacking(unscreened & ~scored)
     text.say_which("Too little is known. Missing: {}, or the STOP-Bang items.", missing)
@@ -85,6 +86,15 @@ def open_questions(triage: Triage, rows: Bools) -> Iterator[tuple[Bools, str]]:
     yield none_asked & rows, "the urgent questions"
     for trigger, unanswered in zip(triage.urgent, unknown, strict=True):
         yield unanswered & ~none_asked & rows, trigger.question
+
+
+def _unread(model: Model, values: pd.DataFrame, rows: Bools) -> list[tuple[Bools, str]]:
+    """The unknown inputs, and known ones that are left out, as by a formula for images alone."""
+    read = {each.name: np.zeros_like(rows) for each in model.card.inputs}
+    for variant, positions, x in model.assign(values):
+        for name, column in zip(variant.needs.inputs, x.T, strict=True):
+            read[name][positions] = ~np.isnan(column)
+    return [(~read[each.name] & rows, each.label) for each in model.card.inputs]
 
 
 def _drivers(model: Model, values: pd.DataFrame, rows: Bools) -> list[tuple[Bools, str]]:

@@ -91,8 +91,9 @@ class Builder:
     def _fallbacks(self, sources: Sequence[str]) -> list[Needs]:
         """For patients who lack a source or most answers, from the fullest formula down."""
         fewer = [[name for name in sources if name != lacking] for lacking in sources]
-        needs = [self.needs(kept) for kept in (*fewer, *([name] for name in sources), [])]
-        needs += [self.needs([name], clinical=False) for name in sources]
+        fewer += [[name] for name in sources]
+        needs = [self.needs(kept) for kept in (*fewer, [])]
+        needs += [self.needs(kept, clinical=False) for kept in (sources, *fewer)]
         return [each for each in needs if each.inputs] + core_needs(self.clinical)
 
     def _choose(self, needs: Needs, data: Labelled) -> tuple[dict[str, Candidate], str]:
