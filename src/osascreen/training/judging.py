@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from osascreen.arrays import Bools, Floats, Ints
+from osascreen.arrays import Array, Bools, Floats, Ints
 from osascreen.cohort.fields import FIELDS
 from osascreen.confounding import one_spelling
 from osascreen.evaluation import Assessment, Explanation, Screener, Study, assess
@@ -23,10 +24,11 @@ from osascreen.risk.model import Model, Prediction
 from osascreen.risk.model_file import main_thresholds
 from osascreen.risk.reasons import SCORE_ONLY
 from osascreen.risk.thresholds import ENOUGH_CASES
+from osascreen.sources import IMAGE_FIELDS
 from osascreen.training.exhibiting import exhibits
 from osascreen.training.outcomes import OWN_LABEL, Truth
 from osascreen.training.result import Evaluation
-from osascreen.training.units import cohort_digests, find_units
+from osascreen.training.units import cohort_digests, find_units, picture_contents, picture_digests
 
 _MOST_EXPLAINED = 2000
 # Where a clinic asks another question about snoring, only one answer to it settles this item.
@@ -66,6 +68,15 @@ class Judge:
             return False
         unmeasured = self.patients.cohort[self.truth.outcome.index].isna().to_numpy()
         return bool((self.learnable & unmeasured & (self.truth.y == 0)).any())
+
+    @cached_property
+    def _pictures(self) -> list[Array]:
+        cohort, readings = self.patients.cohort, self.patients.readings
+        return [
+            picture_contents(cohort[field][readings[name].usable].dropna())
+            for name, field in IMAGE_FIELDS.items()
+            if name in readings
+        ]
 
     def rival(self, name: str, label: str, role: Role, prediction: Prediction) -> Screener:
         """Another model under the whole rule, or one source by its threshold alone."""
@@ -157,7 +168,8 @@ class Judge:
         )
 
     def seen_before(self, card: Card) -> list[str]:
-        if set(card.fitted_on).isdisjoint(cohort_digests(self.patients.cohort, None)):
+        now = cohort_digests(self.patients.cohort, None) + picture_digests(self._pictures, None)
+        if set(card.fitted_on).isdisjoint(now):
             return []
         return [
             f"The {card.name} was fitted on some or all of these same patients, so its figures "
@@ -234,5 +246,9 @@ class Judge:
         return replace(
             card,
             validation={name: round(n, 3) for name, n in figures.items() if n is not None},
-            fitted_on=[*card.fitted_on, *cohort_digests(self.patients.cohort)],
+            fitted_on=[
+                *card.fitted_on,
+                *cohort_digests(self.patients.cohort),
+                *picture_digests(self._pictures),
+            ],
         )

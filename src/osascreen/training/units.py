@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from osascreen.arrays import Ints
+from osascreen.arrays import Array, Ints
 from osascreen.cohort import Cohort
 from osascreen.cohort.fields import FIELDS, IMAGES, INDICES
 from osascreen.cohort.ids import id_keys
@@ -51,13 +52,34 @@ def cohort_digests(cohort: Cohort, most_runs: int | None = _RUNS_KEPT) -> list[s
     rows = table.astype(float).round(3).fillna(-1).to_numpy(dtype="<f8")
     # Rows that say less could be guessed, or be the same in another clinic.
     full = rows[(rows >= 0).sum(axis=1) >= 3]
-    starts = range(len(full) - _RUN + 1)
-    if most_runs:
-        starts = starts[:: max(_RUN, len(full) // most_runs)]
     whole = np.unique(rows, axis=0).tobytes()
     if table.drop(columns="outcome").isna().all(axis=None):
         # Every cohort has a yes and a no, so its ids and its pictures' names have to tell.
         pictures = {Path(path).name for name in IMAGES for path in cohort[name].dropna()}
         whole += repr(sorted({*cohort["id"].dropna(), *pictures})).encode()
-    runs = (full[start : start + _RUN].tobytes() for start in starts)
-    return [hashlib.sha256(part).hexdigest()[:16] for part in (whole, *runs)]
+    return [_digest(whole), *_run_digests(full, most_runs)]
+
+
+def picture_contents(paths: Iterable[str]) -> Array:
+    """A hash of each distinct file, in order. A cohort of pictures has no other mark."""
+    hashes: dict[str, None] = {}
+    for path in paths:
+        with suppress(OSError), Path(path).open("rb") as file:
+            hashes[hashlib.file_digest(file, "sha256").hexdigest()] = None
+    return np.array(list(hashes), dtype="S64")
+
+
+def picture_digests(contents: Iterable[Array], most_runs: int | None = _RUNS_KEPT) -> list[str]:
+    """As `cohort_digests`, from the `picture_contents` of each kind of image."""
+    return [digest for each in contents for digest in _run_digests(each, most_runs)]
+
+
+def _run_digests(rows: Array, most_runs: int | None) -> list[str]:
+    starts = range(len(rows) - _RUN + 1)
+    if most_runs:
+        starts = starts[:: max(_RUN, len(rows) // most_runs)]
+    return [_digest(rows[start : start + _RUN].tobytes()) for start in starts]
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
