@@ -19,6 +19,7 @@ from osascreen.evidence.measured.proportions import PROPORTIONS, volunteer_norms
 from osascreen.evidence.measured.writer import CAUTION
 from osascreen.evidence.models import ModelOptions, Pair
 from osascreen.evidence.standing import Standing
+from osascreen.reports.screening_patients import render
 from osascreen.sources import Workspace, open_source
 
 LEAN = {"sex": "F", "age": 25, "bmi": 20, "neck_cm": 31}
@@ -297,3 +298,7 @@ def test_cards_emptied_by_faults_are_not_scored_as_an_ordinary_face(
 def test_settings_from_another_release_or_with_a_server_are_refused(settings, message, tmp_path):
     with pytest.raises(InputError, match=message):
         open_source("evidence", settings, Workspace(tmp_path))
+
+
+def test_patients_sheet_says_why_the_verdict_is_what_it_is(measured):
+    assert measured.accounts[0].evidence.adjudication.rationale in render(measured, [0])

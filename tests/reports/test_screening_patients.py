@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from importlib.resources import files
 
 import pandas as pd
@@ -6,9 +7,15 @@ import pytest
 
 from osascreen import screen
 from osascreen.cohort.fields import HISTORY, URGENT
+from osascreen.evidence.account import Account
+from osascreen.evidence.cards import Evidence
+from osascreen.evidence.clinical import Clinical
+from osascreen.evidence.measured.rule import measured_cards
+from osascreen.evidence.measured.verdict import adjudicate
 from osascreen.reports.screening_patients import render
 from osascreen.risk.builtin import builtin_model
 from osascreen.risk.model_file import model_version
+from osascreen.sources import Illustration
 
 DEMO = str(files("osascreen") / "demo" / "synthetic-waiting-list.csv")
 EVERYTHING = {
@@ -40,6 +47,17 @@ def test_each_patient_prints_on_one_sheet_however_much_was_entered(page, paper):
     listing = screen(pd.DataFrame([EVERYTHING, EVERYTHING | {"id": "A-2"}, {"id": "A-3"}]))
     page.set_content(render(listing, listing.order))
     assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 3
+
+
+def test_cards_and_pictures_fit_on_the_same_sheet(page):
+    cards = measured_cards({}, "female", {})
+    listing = replace(
+        screen(pd.DataFrame([EVERYTHING])),
+        accounts={0: Account(Evidence(adjudicate(cards, Clinical()), cards))},
+        illustrations={"profile photo": {0: Illustration(b"", b"")}},
+    )
+    page.set_content(render(listing, listing.order))
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="Letter"))) == 1
 
 
 def test_a_sheet_gives_its_own_patients_answers_result_and_model(page):
