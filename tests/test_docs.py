@@ -17,7 +17,14 @@ from osascreen.cli.app import app
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Their examples need only tables. Those of the other pages are checked against the options.
-RUN = ["screening.md", "training.md", "exports.md", "model-file.md", "evaluation.md", "architecture.md"]
+RUN = [
+    "screening.md",
+    "training.md",
+    "exports.md",
+    "model-file.md",
+    "evaluation.md",
+    "architecture.md",
+]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

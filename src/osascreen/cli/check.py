@@ -9,6 +9,7 @@ import typer
 from osascreen.cli import options
 from osascreen.errors import InputError
 from osascreen.outputs import write_text
+from osascreen.printable import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -76,10 +77,12 @@ def _show_columns(console: "Console", table: "Table") -> None:
     listing.add_column("Known", justify="right")
     for column in table.columns:
         if column.field and column.doubt:
-            listing.add_row(_plain(column.name), column.field.name, "in doubt", "", style="yellow")
+            listing.add_row(
+                printable(column.name), column.field.name, "in doubt", "", style="yellow"
+            )
         elif column.field:
             known = f"{column.values.count():,}"
-            listing.add_row(_plain(column.name), column.field.name, _plain(column.how), known)
+            listing.add_row(printable(column.name), column.field.name, printable(column.how), known)
     console.print(listing)
     if table.unused:
         _say(console, [f"Not used: {', '.join(table.unused)}", ""])
@@ -109,13 +112,8 @@ def _show_cohort(
 
 
 def _say(console: "Console", lines: Iterable[str], style: str | None = None) -> None:
-    if text := "\n".join(map(_plain, lines)):
+    if text := "\n".join(map(printable, lines)):
         console.out(text, style=style)
-
-
-def _plain(text: str) -> str:
-    """A cell can hold line breaks, or control codes that a terminal would act on."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
 def _count(number: int, noun: str) -> str:

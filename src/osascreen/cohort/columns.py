@@ -16,6 +16,7 @@ from osascreen.cohort.values.numbers import parse_numbers, plain_numbers
 from osascreen.cohort.values.parsed import Cells, Doubt, Parsed
 from osascreen.cohort.vocabulary import fold_value, meanings
 from osascreen.errors import InputError
+from osascreen.printable import printable
 
 _PARSERS: dict[str, Callable[[Cells], Parsed]] = {
     "number": parse_numbers,
@@ -108,5 +109,5 @@ def _apply_rule(given: pd.Series, rule: Rule, target: Field) -> pd.Series:
 def quoted(cell: str) -> str:
     if cell.lstrip("-−").replace(".", "").replace(",", "").isdigit() and len(cell) < 20:
         return cell
-    flat = "".join(letter if letter.isprintable() else " " for letter in cell[:_LONGEST_QUOTE])
+    flat = printable(cell[:_LONGEST_QUOTE])
     return f'"{flat}..."' if len(cell) > _LONGEST_QUOTE else f'"{flat}"'

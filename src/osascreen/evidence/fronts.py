@@ -44,7 +44,7 @@ def read_fronts(patients: pd.DataFrame, workspace: Workspace) -> Iterator[Front 
         if is_minor:
             yield NoFront(f"Cards are not made for patients under {ADULT_FROM}.")
         elif pd.isna(path):
-            yield NoFront("No front photo was given.")
+            yield NoFront("This row has no front photo.")
         else:
             yield _front(store, Path(path))
 

@@ -8,10 +8,11 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
 
 from osascreen.evidence.cards import Confidence, Direction, Strength, Visibility
+from osascreen.printable import printable
 
 
 def _one_line(text: str) -> str:
-    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    line = " ".join(printable(text).split())
     if not any(character.isalpha() for character in line):
         raise ValueError("holds no words")
     return line

@@ -8,6 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from osascreen.printable import printable
 from osascreen.reports.listing import Listing
 from osascreen.reports.screening_columns import leading_columns, short_reasons
 from osascreen.reports.screening_words import DECISIONS, NOT_RULED_OUT, rows_in_words, unscreened
@@ -61,6 +62,5 @@ def _top(listing: Listing, encoding: str) -> Table:
 
 
 def _printable(text: str, encoding: str) -> str:
-    """A cell can hold control codes that a terminal would act on, or letters that it lacks."""
-    plain = "".join(letter if letter.isprintable() else " " for letter in text)
-    return plain.encode(encoding, "replace").decode(encoding)
+    """A cell can hold letters that the terminal lacks."""
+    return printable(text).encode(encoding, "replace").decode(encoding)

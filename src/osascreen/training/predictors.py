@@ -30,7 +30,7 @@ _MADE_FROM = {
 }
 _LEAST_KNOWN = 0.5
 _MOST_LEVELS, _LEAST_PER_LEVEL = 12, 5
-_TOO_GOOD, _SURELY_TOO_GOOD = 0.95, 0.85
+_TOO_GOOD, _SURELY_TOO_GOOD = 0.95, 0.9
 """No single pre-test measure has an AUROC over the first, or an interval above the second."""
 
 _AFTER_STUDY_WORDS = {

@@ -11,6 +11,8 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from osascreen.printable import printable
+
 ImageFormat = Literal["svg", "png"]
 
 INK, MUTED, GRID = "#1c2733", "#5a6775", "#e6eaee"
@@ -74,7 +76,7 @@ def add_axes(
 
 def plain(label: str) -> str:
     """Fit a label on one line. A control character would make the SVG unreadable."""
-    text = "".join(each if each.isprintable() else " " for each in label)
+    text = printable(label)
     return text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL - 1]}…"
 
 

@@ -26,6 +26,7 @@ from osascreen.reports.plots.canvas import (
 Corner = Literal["lower left", "lower right", "upper right"]
 
 FIFTHS = (0, 0.2, 0.4, 0.6, 0.8, 1)
+_HEIGHT, _LONGEST_INSET_LEGEND = 4.0, 5
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,11 @@ class Trace:
 
 def roc_plot(traces: Sequence[Trace], image_format: ImageFormat = "svg") -> bytes:
     """ROC curves of several screeners, the first in bold."""
-    with canvas() as figure:
-        axes = _unit_square(figure, "1 − specificity", "Sensitivity")
+    room = _legend_room(traces)
+    with canvas(height=_HEIGHT + room) as figure:
+        axes = _unit_square(figure, "1 − specificity", "Sensitivity", room)
         _reference(axes, (0, 1), (0, 1))
-        _legend(axes, _draw(axes, traces, "default"), "lower right")
+        _legend(figure if room else axes, _draw(axes, traces, "default"), "lower right")
         return export(figure, image_format)
 
 
@@ -51,11 +53,12 @@ def precision_recall_plot(
     traces: Sequence[Trace], prevalence: float, image_format: ImageFormat = "svg"
 ) -> bytes:
     """Precision-recall curves, over the PPV of referring everyone."""
-    with canvas() as figure:
-        axes = _unit_square(figure, "Sensitivity (recall)", "PPV (precision)")
+    room = _legend_room(traces)
+    with canvas(height=_HEIGHT + room) as figure:
+        axes = _unit_square(figure, "Sensitivity (recall)", "PPV (precision)", room)
         _reference(axes, (0, 1), (prevalence, prevalence))
-        corner: Corner = "lower left" if prevalence > 0.15 else "upper right"
-        _legend(axes, _draw(axes, traces, "steps-pre"), corner)
+        corner: Corner = "lower left" if room or prevalence > 0.15 else "upper right"
+        _legend(figure if room else axes, _draw(axes, traces, "steps-pre"), corner)
         return export(figure, image_format)
 
 
@@ -96,8 +99,13 @@ def decision_curve_plot(
         return export(figure, image_format)
 
 
-def _unit_square(figure: Figure, x_label: str, y_label: str) -> Axes:
-    axes = add_axes(figure)
+def _legend_room(traces: Sequence[Trace]) -> float:
+    """Inches under the axes, for a legend so long that it would cover the curves."""
+    return 0.18 * len(traces) + 0.15 if len(traces) > _LONGEST_INSET_LEGEND else 0
+
+
+def _unit_square(figure: Figure, x_label: str, y_label: str, room: float = 0) -> Axes:
+    axes = add_axes(figure, bottom=0.5 + room)
     axes.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.02), xticks=FIFTHS, yticks=FIFTHS)
     axes.set(xlabel=x_label, ylabel=y_label)
     axes.grid()
