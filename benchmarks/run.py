@@ -8,7 +8,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-NAMES = ("screening", "bootstrap", "training", "photos", "cephalograms", "evidence", "page")
+NAMES = (
+    "screening",
+    "bootstrap",
+    "training",
+    "photos",
+    "cephalograms",
+    "evidence",
+    "page",
+    "interfaces",
+)
 
 
 def main() -> None:

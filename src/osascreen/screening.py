@@ -10,8 +10,8 @@ import pandas as pd
 
 from osascreen.arrays import Array
 from osascreen.cohort import CohortLike, as_cohort
+from osascreen.cohort.notes import unread_note
 from osascreen.cohort.problems import gather, per_row
-from osascreen.cohort.vocabulary import fold
 from osascreen.errors import InputError
 from osascreen.evidence.account import EvidenceOptions
 from osascreen.outputs import PathLike, output_paths
@@ -40,7 +40,6 @@ CARDS_FILE = "cards.jsonl"
 MOST_WORKBOOK_ROWS = 1_048_575
 """What a sheet holds under its header."""
 _MOSTLY_REFERRED = 0.85
-_NAMED_COLUMNS = 12
 
 
 class Screening(Listing):
@@ -210,13 +209,7 @@ def _notes(
         notes.append(foreign_rate(card))
     if absent := [each.label for each in card.inputs if values[each.name].isna().all()]:
         notes.append(f"The model reads {listed(absent)}, which no patient here has.")
-    read = {fold(each.column) for each in card.inputs}
-    if unread := [f'"{name}"' for name in patients.cohort.others if fold(str(name)) not in read]:
-        more = [f"{len(unread) - _NAMED_COLUMNS} more"] * (len(unread) > _NAMED_COLUMNS)
-        notes.append(
-            f"Not read, only carried along: {listed(unread[:_NAMED_COLUMNS] + more)}. If one of "
-            "these columns holds an answer, give it a usual header or map it to its field."
-        )
+    notes += unread_note(patients.cohort, [each.column for each in card.inputs])
     if max_wait is not None and (undated := int(patients.cohort["referral_date"].isna().sum())):
         notes.append(
             f"The wait is unknown on {undated:,} of the rows, which have no referral date."
