@@ -65,7 +65,8 @@ class Page:
     def rank(self, files: list[Path], meanwhile: Callable[[], object] | None = None) -> None:
         """From the drop to the first page of the ranked list."""
         parts = [("files", (path.name, path.read_bytes())) for path in files]
-        self.client.post("/page/list/files", files=parts, data={"drop": "1"})
+        self.start_over()
+        self.client.post("/page/list/files", files=parts, data={"drop": "1"}).raise_for_status()
         self.post("list/read")
         stage = self.post("list/rank")
         while 'data-stage="working"' in stage:
@@ -173,7 +174,6 @@ def browsing(page: Page, rows: int, repeats: int) -> None:
 
 def with_photos(page: Page, folder: Path, count: int) -> None:
     def listed(photos: list[Path]) -> list[Path]:
-        page.start_over()
         table = folder / "photos.csv"
         table.write_text("id,age,front_photo\n" + "".join(f"{p.stem},50,{p}\n" for p in photos))
         return [table, *photos]

@@ -33,7 +33,8 @@ def blocks(page, language):
 
 
 def commands(page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    script = re.sub(r"\\\n|\$\(.*?\)", " ", "".join(blocks(page, "sh")))
+    lines = script.splitlines()
     words = [shlex.split(line, comments=True) for line in lines]
     return [each[1:] for each in words if each[:1] == ["osascreen"]]
 
