@@ -149,3 +149,18 @@ def test_unusable_folders_are_explained(tiny_llm, tmp_path):
     os.truncate(cut / "model.safetensors", 1000)
     with pytest.raises(InputError, match="Cannot load"):
         fast(LocalModel(str(cut)), CARDS[:1])
+
+
+def test_a_template_that_refuses_the_prompt_is_a_message(tiny_llm, tmp_path):
+    folder = shutil.copytree(tiny_llm, tmp_path / "model")
+    (folder / "chat_template.jinja").write_text("{{ raise_exception('No system role') }}")
+    with pytest.raises(InputError, match="No system role"):
+        fast(LocalModel(str(folder), "float32"), CARDS[:1])
+
+
+def test_a_folder_without_a_vocabulary_is_refused(tiny_llm, tmp_path):
+    folder = shutil.copytree(tiny_llm, tmp_path / "model")
+    for name in ("tokenizer.json", "vocab.json"):
+        (folder / name).unlink(missing_ok=True)
+    with pytest.raises(InputError):
+        LocalModel(str(folder), "float32")

@@ -206,3 +206,9 @@ def test_this_machine_needs_no_permission(no_network, host):
 def test_an_unusable_address_is_explained(no_network, address):
     with pytest.raises(InputError, match="address"):
         checked_address(address, allow_remote=True)
+
+
+def test_a_key_for_another_service_is_not_sent(mock, ask, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up-key")
+    ask()
+    assert "made-up-key" not in str(mock.posts[0][0])

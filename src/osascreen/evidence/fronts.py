@@ -44,7 +44,7 @@ def read_fronts(patients: pd.DataFrame, workspace: Workspace) -> Iterator[Front 
         if is_minor:
             yield NoFront(f"Cards are not made for patients under {ADULT_FROM}.")
         elif pd.isna(path):
-            yield NoFront("This row has no front photo.")
+            yield NoFront("No front photo is known for this row.")
         else:
             yield _front(store, Path(path))
 

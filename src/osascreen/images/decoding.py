@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
@@ -10,6 +11,7 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
+from osascreen.arrays import Array
 from osascreen.images.files import UnusableImageError
 from osascreen.images.geometry import Box, cut
 
@@ -32,6 +34,9 @@ _TOO_LARGE = f"The picture is too large: over {MOST_MEGAPIXELS} megapixels. Save
 
 pillow_heif.register_heif_opener()
 
+Scale = Callable[[Array], Array]
+"""From greys of over 8 bits to 0 to 255."""
+
 
 @dataclass(frozen=True)
 class Picture:
@@ -46,11 +51,11 @@ class Picture:
         return cut(self.image, box.scaled(*scale), side)
 
 
-def decode(content: bytes) -> Picture:
+def decode(content: bytes, scale: Scale | None = None) -> Picture:
     """Decode the first frame of a JPEG, PNG, TIFF, WebP, BMP or HEIC file."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _picture(Image.open(BytesIO(content), formats=_FORMATS))
+            return _picture(Image.open(BytesIO(content), formats=_FORMATS), scale)
     except UnusableImageError:
         raise
     except Image.DecompressionBombError as error:
@@ -63,7 +68,7 @@ def decode(content: bytes) -> Picture:
         raise UnusableImageError("The file is damaged. Copy it again from the camera.") from error
 
 
-def _picture(image: Image.Image) -> Picture:
+def _picture(image: Image.Image, scale: Scale | None) -> Picture:
     width, height = image.size
     if width * height > MOST_MEGAPIXELS * 1e6:
         raise UnusableImageError(_TOO_LARGE)
@@ -77,7 +82,7 @@ def _picture(image: Image.Image) -> Picture:
     # Read after loading, because the TIFF and HEIC decoders turn the picture and clear the tag.
     orientation = _orientation(image)
     profile = image.info.get("icc_profile")
-    image = _opaque(_eight_bit(image))
+    image = _opaque(_eight_bit(image, scale))
     image = _srgb(image.reduce(max(1, max(image.size) // _ENOUGH_SIDE)), profile)
     if orientation in _TO_UPRIGHT:
         image = image.transpose(_TO_UPRIGHT[orientation])
@@ -95,13 +100,16 @@ def _orientation(image: Image.Image) -> int:
         return 1
 
 
-def _eight_bit(image: Image.Image) -> Image.Image:
-    """Scale deep greys by the bits in use. Pillow's own conversion clips them to white."""
+def _eight_bit(image: Image.Image, scale: Scale | None) -> Image.Image:
+    """Scale deep greys, by default by the bits in use. Pillow's own conversion clips them."""
     if image.mode != "F" and not image.mode.startswith("I"):
         return image
-    values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0).clip(min=0)
-    white = max(1, 2 ** math.ceil(values.max()).bit_length() - 1)
-    return Image.fromarray((values * (255 / white)).round().astype(np.uint8))
+    values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0)
+    white = max(1, 2 ** math.ceil(max(0, values.max())).bit_length() - 1)
+    greys = scale(values) if scale else (values.clip(min=0) * (255 / white)).round()
+    # Pillow honours a TIFF's "white is zero" only up to 8 bits.
+    negative = getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation) == 0
+    return Image.fromarray((255 - greys if negative else greys).astype(np.uint8))
 
 
 def _opaque(image: Image.Image) -> Image.Image:

@@ -147,3 +147,31 @@ def test_a_malformed_field_is_quoted_in_no_warning_or_log(dicom, caplog, recwarn
     with caplog.at_level(logging.DEBUG):
         read_xray(content)
     assert "Dulcinea" not in caplog.text + "".join(str(warning.message) for warning in recwarn)
+
+
+def likeness(content):
+    return np.corrcoef(np.ravel(read_xray(content).picture.image), GREYS.ravel())[0, 1]
+
+
+def test_a_window_does_not_turn_a_falling_rescale_over(dicom):
+    rescale = {"RescaleSlope": -1, "RescaleIntercept": 4095}
+    assert likeness(dicom(4095 - DEEP, **rescale, WindowCenter=2048, WindowWidth=4096)) > 0.99
+
+
+def test_a_table_with_8_bit_entries_does_not_wrap(dicom):
+    table = Dataset()
+    table.add_new("LUTDescriptor", "US", [4096, 0, 8])
+    table.add_new("LUTData", "US", [entry // 16 for entry in range(4096)])
+    assert likeness(dicom(DEEP, bits=12, VOILUTSequence=[table])) > 0.99
+
+
+def test_one_bright_pixel_does_not_flatten_a_deep_picture():
+    marked = DEEP.copy()
+    marked[0, 0] = 65535
+    assert len(np.unique(read_xray(as_file(marked)).picture.image)) > 200
+
+
+def test_a_deep_tiff_in_which_white_is_zero_is_not_a_negative():
+    file = BytesIO()
+    Image.fromarray(65535 - 16 * DEEP).save(file, "TIFF", tiffinfo={262: 0})
+    assert likeness(file.getvalue()) > 0.99

@@ -51,7 +51,9 @@ def _is_whole(folder: Path) -> bool:
         except (ValueError, KeyError):
             return False
     needed = {"config.json", "tokenizer_config.json", *weights}
-    return all((folder / file).is_file() for file in needed)
+    vocabularies = ("tokenizer.json", "tokenizer.model", "vocab.json")
+    has_vocabulary = any((folder / file).is_file() for file in vocabularies)
+    return has_vocabulary and all((folder / file).is_file() for file in needed)
 
 
 def _from_hub(name: str) -> Path:

@@ -8,9 +8,11 @@ from typing import Any
 import llguidance.hf
 import torch
 import transformers
+from jinja2 import TemplateError
 from llguidance import LLTokenizer
 from torch import Tensor
 
+from osascreen.errors import InputError
 from osascreen.evidence.backends.grammar import Draft
 from osascreen.evidence.backends.protocol import Request
 from osascreen.evidence.replies import Form
@@ -36,9 +38,14 @@ class Loaded:
                 if isinstance(message["content"], str):
                     message["content"] = [{"type": "text", "text": message["content"]}]
         templater = self.processor or self.tokenizer
-        text: str = templater.apply_chat_template(
-            messages, add_generation_prompt=True, tokenize=False
-        )
+        try:
+            text: str = templater.apply_chat_template(
+                messages, add_generation_prompt=True, tokenize=False
+            )
+        except TemplateError as error:
+            raise InputError(
+                f"This model's chat template refuses our prompts ({error}). Choose another model."
+            ) from error
         return text
 
     def tokens(self, request: Request[Form]) -> list[int]:

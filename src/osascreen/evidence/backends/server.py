@@ -22,7 +22,8 @@ _LONGEST_WAIT_S = 30
 _MOST_UNANSWERED_IN_A_ROW = 16
 _MOST_CHARACTERS_A_TOKEN = 8
 """English takes under five, so a server that reports more has dropped part of the prompt."""
-_KEYS = ("OSASCREEN_API_KEY", "OPENAI_API_KEY")
+# Our own name, so that a key meant for another service never goes to this server.
+_KEY = "OSASCREEN_API_KEY"
 _DESCRIBES_WEIGHTS = ("id", "root", "parent", "meta")
 
 
@@ -55,9 +56,9 @@ class ServedModel:
         self.name = name
         self._address = checked_address(address, allow_remote=allow_remote)
         self._concurrency, self._timeout_s = concurrency, timeout_s
-        self._key = next(filter(None, map(os.environ.get, _KEYS)), "").strip()
+        self._key = os.environ.get(_KEY, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError(f"The key in {' or '.join(_KEYS)} holds characters that no key has.")
+            raise InputError(f"The key in {_KEY} holds characters that no key has.")
         self.identity = digest(self._address, name, self._description())
 
     def answer(self, requests: Sequence[Request[Form]]) -> Iterator[tuple[int, Reply]]:
@@ -162,7 +163,7 @@ class ServedModel:
                 "Give the address at which the server itself answers."
             )
         if status in (401, 403):
-            raise InputError(f"{self._address} did not accept the key. Put it in {_KEYS[0]}.")
+            raise InputError(f"{self._address} did not accept the key. Put it in {_KEY}.")
         if status in (408, 429) or response.is_server_error:
             asked = response.headers.get("Retry-After", "")
             wait_s = int(asked) if asked.isdecimal() else 0

@@ -4,6 +4,7 @@ No message here quotes the file or a library's error, since either may hold a pa
 """
 
 import logging
+import struct
 import subprocess
 import sys
 import warnings
@@ -103,7 +104,12 @@ def _displayed(stored: Array, dataset: Dataset) -> Array:
 
 def _windowed(values: Array, dataset: Dataset) -> Array:
     """A window that is malformed, or that misses the picture, is left out."""
-    with suppress(ValueError, TypeError, IndexError, AttributeError):
+    with suppress(ValueError, TypeError, IndexError, AttributeError, struct.error):
+        # pydicom would turn a window's output over under a falling slope, and would wrap the
+        # indices of a table that declares 8-bit entries.
+        dataset.pop("RescaleSlope", None)
+        for table in dataset.get("VOILUTSequence") or ():
+            table.LUTDescriptor = [*table.LUTDescriptor[:2], 16]
         # A table is indexed by whole numbers, which rescaling has turned into floats.
         indices = np.rint(values).astype(np.int32) if dataset.get("VOILUTSequence") else values
         shown = apply_voi_lut(indices, dataset)

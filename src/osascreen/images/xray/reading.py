@@ -39,7 +39,7 @@ def read_xray(content: bytes) -> Xray:
 
 def _decoded(content: bytes) -> Picture:
     try:
-        return decode(content)
+        return decode(content, stretched)
     except UnusableImageError as error:
         # The formats that a refusal lists are those of photos.
         raise UnusableImageError(str(error).replace("JPEG,", "DICOM, JPEG,")) from error

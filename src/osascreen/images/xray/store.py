@@ -17,7 +17,7 @@ from osascreen.images.xray.landmarks import fitted_networks
 
 HISTOGRAM_BINS = 32
 
-_METHOD = "1"
+_METHOD = "2"
 """Raise this with any change to how X-rays are decoded, refused, measured or cropped."""
 
 
