@@ -78,8 +78,9 @@ def exam(
         if None in marks
         else Standing.PASSED
     )
-    remember(candidate(pair), standing)
-    return Exam(pair.vlm.name, pair.llm.name, candidate(pair), standing, checks, refused, inputs)
+    examined = candidate(pair)
+    remember(examined, standing)
+    return Exam(pair.vlm.name, pair.llm.name, examined, standing, checks, refused, inputs)
 
 
 def _sitters(

@@ -1,9 +1,10 @@
 """The main job: from a waiting list to a ranked referral list."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,14 @@ class Screening(Listing):
 
     def __repr__(self) -> str:
         return f"Screening({', '.join(f'{name}={n}' for name, n in self.counts.items())})"
+
+    def with_slots(self, slots: int | None) -> Self:
+        """A list that was ranked without `slots`, with the column that marks who gets them."""
+        if slots is None:
+            return self
+        table = self.table.copy(deep=False)
+        table.insert(4, "slot", np.where(self.triage.rank[self.order] <= slots, "yes", "no"))
+        return replace(self, table=table)
 
     def save(self, folder: PathLike, formats: str | Iterable[str] = DEFAULT_FORMATS) -> list[Path]:
         """Write the list in any of the formats in `FILES`, and return the paths.
@@ -139,8 +148,6 @@ def screen(
     )
     if cards.accounts:
         table = screening_cards.with_verdicts(table, cards.accounts, triage)
-    if slots is not None:
-        table.insert(4, "slot", np.where(triage.rank <= slots, "yes", "no"))
     read = [*model_files(model), images.boxes, options.exam if options else None]
     order = np.argsort(triage.rank, kind="stable")
     return Screening(
@@ -162,7 +169,7 @@ def screen(
         illustrations=illustrations,
         accounts=cards.accounts,
         other_inputs=[Path(path).absolute() for path in read if path],
-    )
+    ).with_slots(slots)
 
 
 def _check_decider(decide_by: str, *, has_cards: bool) -> None:

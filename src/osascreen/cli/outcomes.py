@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from osascreen.cli import model_options, options
-from osascreen.cli.screen import cards_from
-from osascreen.cli.shared import cohort_from, images_from, photo_settings, xray_settings
+from osascreen.cli.shared import cards_from, cohort_from, images_from, photo_settings, xray_settings
 from osascreen.errors import InputError
 
 if TYPE_CHECKING:

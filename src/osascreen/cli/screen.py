@@ -2,17 +2,12 @@
 
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from osascreen.cli import model_options, options
-from osascreen.cli.shared import cohort_from, images_from
-from osascreen.errors import InputError
-
-if TYPE_CHECKING:
-    from osascreen.evidence.account import EvidenceOptions
-    from osascreen.evidence.models import Precision
+from osascreen.cli.shared import cards_from, cohort_from, images_from
 
 Formats = Annotated[
     str,
@@ -97,32 +92,6 @@ def screen(
         decide_by=decide_by,
     )
     show(result, result.save(output, chosen))
-
-
-def cards_from(
-    output: Path,
-    vlm: str | None,
-    llm: str | None,
-    server: str | None,
-    llm_server: str | None,
-    allow_remote: bool,
-    concurrency: int,
-    timeout: float,
-    precision: "Precision",
-    exam: Path | None,
-) -> "EvidenceOptions | None":
-    """The options for cards from language models, if the user gave any of them."""
-    from osascreen.evidence.account import EvidenceOptions
-    from osascreen.evidence.models import ModelOptions
-
-    if all(given is None for given in (vlm, llm, server, llm_server, exam)):
-        return None
-    if not (vlm and llm):
-        raise InputError("Name both models: --vlm for the photos and --llm for the cards.")
-    models = ModelOptions(
-        vlm, llm, server, llm_server, allow_remote, concurrency, timeout, precision
-    )
-    return EvidenceOptions(models, exam, output / "traces")
 
 
 def demo(

@@ -45,9 +45,9 @@ def serve(
 ) -> None:
     """Open the clinic's page, for one patient or a list, and a JSON API."""
     extras.require("web")
+    from osascreen.loopback import is_loopback
     from osascreen.risk.builtin import as_model
     from osascreen.web import server
-    from osascreen.web.guard import is_loopback
     from osascreen.web.scratch import private_folder
     from osascreen.web.settings import Settings
 

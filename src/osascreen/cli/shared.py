@@ -4,8 +4,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from osascreen.errors import InputError
+
 if TYPE_CHECKING:
     from osascreen.cohort import Cohort
+    from osascreen.evidence.account import EvidenceOptions
+    from osascreen.evidence.models import Precision
     from osascreen.patients import ImageOptions
 
 
@@ -51,3 +55,29 @@ def xray_settings(
     given |= {"measurements": False} if no_measurements else {}
     given |= {"learner": learner} if learner != "linear" else {}
     return {"cephalogram": {name: value for name, value in given.items() if value is not None}}
+
+
+def cards_from(
+    output: Path,
+    vlm: str | None,
+    llm: str | None,
+    server: str | None,
+    llm_server: str | None,
+    allow_remote: bool,
+    concurrency: int,
+    timeout: float,
+    precision: "Precision",
+    exam: Path | None,
+) -> "EvidenceOptions | None":
+    """The options for cards from language models, if the user gave any of them."""
+    from osascreen.evidence.account import EvidenceOptions
+    from osascreen.evidence.models import ModelOptions
+
+    if all(given is None for given in (vlm, llm, server, llm_server, exam)):
+        return None
+    if not (vlm and llm):
+        raise InputError("Name both models: --vlm for the photos and --llm for the cards.")
+    models = ModelOptions(
+        vlm, llm, server, llm_server, allow_remote, concurrency, timeout, precision
+    )
+    return EvidenceOptions(models, exam, output / "traces")

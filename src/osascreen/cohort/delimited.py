@@ -34,8 +34,9 @@ def read_delimited(path: Path, content: bytes, score: HeaderScore, encoding: str
         return max(((score(row), len(row)) for row in top), default=(0, 0))
 
     try:
-        separator = max(_SEPARATORS, key=familiarity)
-        require_size(path, text.count("\n"), familiarity(separator)[1])
+        fits = {each: familiarity(each) for each in _SEPARATORS}
+        separator = max(fits, key=fits.__getitem__)
+        require_size(path, text.count("\n"), fits[separator][1])
         regular = _split_regular(path, text, opening, separator)
         cells, lengths = regular or _split(path, text, separator)
     except csv.Error as error:

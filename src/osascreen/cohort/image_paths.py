@@ -14,7 +14,7 @@ from osascreen.cohort.problems import flag, gather
 from osascreen.errors import InputError
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif")
-_DICOM_SUFFIXES = (".dcm", ".dicom", ".ima", "")
+DICOM_SUFFIXES = (".dcm", ".dicom", ".ima")
 _DEEPEST = 100
 
 
@@ -51,13 +51,14 @@ def as_on_disk(paths: Iterable[str]) -> dict[str, str]:
     return {path: match(path) for path in paths}
 
 
-def match_folder(ids: pd.Series, folder: Path, label: str) -> tuple[pd.Series, pd.Series]:
+def match_folder(ids: pd.Series, folder: Path, field: str) -> tuple[pd.Series, pd.Series]:
     """Return the file in `folder` that is named after each id, and the problems."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder.")
     if ids.isna().all():
         raise InputError(f"Files in {folder} are matched by patient id, but the table has no ids.")
-    suffixes = IMAGE_SUFFIXES + (_DICOM_SUFFIXES if label == FIELDS["cephalogram"].label else ())
+    label = FIELDS[field].label
+    suffixes = IMAGE_SUFFIXES + ((*DICOM_SUFFIXES, "") if field == "cephalogram" else ())
     patients = defaultdict(set)
     for name in ids.dropna().unique():
         patients[_key(name)].add(name)

@@ -98,7 +98,7 @@ def assemble(
     ids = field_column(values, "id")
     problems += id_problems(ids, joined.is_patient)
     for field, folder in folders.items():
-        paths, unclear = match_folder(id_keys(ids), folder, FIELDS[field].label)
+        paths, unclear = match_folder(id_keys(ids), folder, field)
         typed_paths = field_column(values, field)
         values[field] = typed_paths.fillna(paths)
         problems.append(unclear[typed_paths.isna().to_numpy()[unclear.index]])

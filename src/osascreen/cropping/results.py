@@ -11,7 +11,7 @@ from osascreen.images.geometry import Box
 from osascreen.images.given_boxes import EDGES
 from osascreen.images.xray.header import Header
 from osascreen.images.xray.measurements import MEASUREMENTS
-from osascreen.outputs import PathLike, atomic, output_paths, write_text
+from osascreen.outputs import PathLike, output_paths, write_bytes, write_text
 from osascreen.reports.contact_sheet import contact_sheet
 from osascreen.reports.csv_file import write_csv
 
@@ -104,8 +104,7 @@ class Cropping:
         crops = output_paths(folder, self._crop_names(), inputs)
         for photo, path in zip(self.photos, crops, strict=True):
             if photo.png:
-                with atomic(path) as temporary:
-                    temporary.write_bytes(photo.png)
+                write_bytes(path, photo.png)
         for table, path in zip(tables.values(), files, strict=True):
             write_csv(table, path)
         write_text(report, contact_sheet(self.kind, self.photos))

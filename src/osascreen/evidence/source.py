@@ -15,7 +15,7 @@ from osascreen.evidence.cards import Target
 from osascreen.evidence.fronts import Front, read_fronts
 from osascreen.evidence.models import ModelOptions
 from osascreen.evidence.writers import Writer, open_writer
-from osascreen.images.ridge import fit_ridge
+from osascreen.images.ridge import fit_ridge, mean_logit
 from osascreen.images.twins import find_twins
 from osascreen.sources import Illustration, Parameters, Reading, Workspace
 
@@ -67,8 +67,7 @@ class EvidenceSource:
         return fit_ridge(values, outcome, groups)
 
     def score(self, members: Sequence[Parameters], values: Array) -> Floats:
-        logits = [(values - fit["mean"]) @ fit["weights"] + fit["intercept"] for fit in members]
-        return np.asarray(np.mean(logits, axis=0))
+        return mean_logit(members, values)
 
     def illustrate(
         self, members: Sequence[Parameters], patients: pd.DataFrame

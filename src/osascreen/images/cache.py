@@ -9,7 +9,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from osascreen.arrays import Array
-from osascreen.outputs import atomic
+from osascreen.outputs import write_bytes
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,14 @@ class Cache:
                 return {name: entry.get_tensor(name) for name in names if name in held}
         except (OSError, SafetensorError):
             arrays = {name: np.ascontiguousarray(array) for name, array in compute().items()}
-        with atomic(path) as temporary:
-            temporary.write_bytes(save(arrays))
+        write_bytes(path, save(arrays))
         return {name: arrays[name] for name in names if name in arrays}
+
+
+def text_to_array(text: str) -> Array:
+    """An entry holds only arrays."""
+    return np.frombuffer(text.encode(), dtype=np.uint8)
+
+
+def array_to_text(array: Array) -> str:
+    return array.tobytes().decode()

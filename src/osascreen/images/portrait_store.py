@@ -9,7 +9,7 @@ import numpy as np
 
 from osascreen.arrays import Array
 from osascreen.images.backbone_weights import REVISION
-from osascreen.images.cache import Cache
+from osascreen.images.cache import Cache, array_to_text, text_to_array
 from osascreen.images.faces import Kind, fitted_head
 from osascreen.images.files import UnusableImageError, digest, read_file
 from osascreen.images.given_boxes import GivenBox, GivenBoxes
@@ -40,7 +40,7 @@ class PortraitStore:
         key = digest(content, self.kind, repr(given), _finder_version())
         arrays = self.cache.fetch(key, [*names, "refusal"], lambda: self._take(content, given))
         if "refusal" in arrays:
-            raise UnusableImageError(arrays["refusal"].tobytes().decode())
+            raise UnusableImageError(array_to_text(arrays["refusal"]))
         return StoredPortrait(key, arrays)
 
     def _take(self, content: bytes, given: GivenBox | None) -> dict[str, Array]:
@@ -67,7 +67,7 @@ class PortraitStore:
 
 
 def _refused(reason: str) -> dict[str, Array]:
-    return {"refusal": np.frombuffer(reason.encode(), dtype=np.uint8)}
+    return {"refusal": text_to_array(reason)}
 
 
 @cache

@@ -5,6 +5,8 @@ One eigendecomposition gives its leave-one-group-out predictions under every pen
 the penalty and scaling the output to a logit need no refits.
 """
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 from osascreen.arrays import Array, Floats, Ints
@@ -33,6 +35,12 @@ def fit_ridge(features: Floats, outcome: Ints, groups: Ints) -> dict[str, Array]
         weights = slope * (duals[:, best] @ x) / spread
         intercept -= slope * midpoint
     return {"mean": mean, "weights": weights, "intercept": np.array([intercept])}
+
+
+def mean_logit(fits: Sequence[Mapping[str, Array]], features: Floats) -> Floats:
+    """Each row's mean logit under several results of `fit_ridge`."""
+    logits = [(features - fit["mean"]) @ fit["weights"] + fit["intercept"] for fit in fits]
+    return np.asarray(np.mean(logits, axis=0))
 
 
 def held_out_errors(x: Floats, y: Floats, groups: Ints, penalties: Floats) -> tuple[Floats, Floats]:

@@ -15,7 +15,7 @@ from osascreen.images.backbone_weights import PATCH, WIDTH
 from osascreen.images.cache import Cache
 from osascreen.images.faces import CROP_PIXELS
 from osascreen.images.files import digest
-from osascreen.images.ridge import fit_ridge
+from osascreen.images.ridge import fit_ridge, mean_logit
 from osascreen.profile.learner import Crop
 from osascreen.sources import Parameters
 
@@ -49,8 +49,7 @@ class LinearLearner:
         return fit_ridge(values, outcome, groups)
 
     def score(self, members: Sequence[Parameters], values: Array) -> Floats:
-        logits = [(values - fit["mean"]) @ fit["weights"] + fit["intercept"] for fit in members]
-        return np.asarray(np.mean(logits, axis=0))
+        return mean_logit(members, values)
 
     def evidence(self, members: Sequence[Parameters], crop: Crop) -> Floats:
         """The cells add up to the score, less that of the average training patient."""

@@ -10,6 +10,7 @@ import pandas as pd
 from osascreen.arrays import Array
 from osascreen.cohort.fields import FIELDS
 from osascreen.reports.listing import Listing
+from osascreen.risk.inputs import field_input
 from osascreen.risk.reasons import foreign_rate
 
 _SHORT_NUMBER = r"\s*-?\d{1,5}([.,]\d+)?\s*"
@@ -58,4 +59,13 @@ def entered(listing: Listing) -> pd.DataFrame:
     for name in table.columns:
         if say := words.get(FIELDS[name].kind):
             table[name] = reworded(table[name], say)
+    return table
+
+
+def entered_in_words(listing: Listing) -> pd.DataFrame:
+    """As `entered`, with each measure written as a person would write it."""
+    table = entered(listing)
+    for name in table.columns:
+        if FIELDS[name].kind == "number":
+            table[name] = reworded(table[name], field_input(name).show)
     return table

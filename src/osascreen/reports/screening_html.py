@@ -15,13 +15,12 @@ from osascreen.reports import screening_words as words
 from osascreen.reports.listing import RANKING, Listing
 from osascreen.reports.page import data_uri, render
 from osascreen.reports.screening_columns import (
-    entered,
+    entered_in_words,
     leading_columns,
     ranked,
     reworded,
     short_reasons,
 )
-from osascreen.risk.inputs import field_input
 
 _LISTED_OTHERS = 2
 
@@ -69,7 +68,10 @@ def _patients(listing: Listing) -> dict[str, Any]:
             {"label": name, "listed": name in leading, "value": _packed(others[name])}
             for name in others.columns
         ],
-        "entered": [_field(str(name), column) for name, column in entered(listing).items()],
+        "entered": [
+            {"label": words.capital(FIELDS[str(name)].label), "value": _packed(column)}
+            for name, column in entered_in_words(listing).items()
+        ],
         "inputs": [
             {
                 "label": words.capital(each.label),
@@ -111,12 +113,6 @@ def _accounts(listing: Listing) -> dict[str, Any]:
             if each.evidence.cards
         },
     }
-
-
-def _field(name: str, column: pd.Series) -> dict[str, Any]:
-    is_measure = FIELDS[name].kind == "number"
-    shown = reworded(column, field_input(name).show) if is_measure else column
-    return {"label": words.capital(FIELDS[name].label), "value": _packed(shown)}
 
 
 def _packed(column: pd.Series | Array) -> dict[str, list[Any]]:

@@ -14,14 +14,12 @@ from osascreen.reports import page
 from osascreen.reports import screening_words as words
 from osascreen.reports.listing import Listing
 from osascreen.reports.screening_columns import (
-    entered,
+    entered_in_words,
     leading_columns,
     ranked,
-    reworded,
     short_reasons,
 )
 from osascreen.risk.decision import Tier
-from osascreen.risk.inputs import field_input
 from osascreen.risk.model_file import model_version
 
 _NAMING_COLUMNS = 3
@@ -49,7 +47,7 @@ def _patients(listing: Listing, positions: Iterable[int]) -> Iterator[dict[str, 
     table = _columns(listing.table.assign(reasons=short_reasons(listing)))
     others = ranked(listing, listing.cohort.others)
     naming = _columns(others[leading_columns(others, _NAMING_COLUMNS)])
-    answers = _columns(_answers(listing))
+    answers = _columns(entered_in_words(listing))
     for at in positions:
         line = lines[at]
         yield {
@@ -70,14 +68,6 @@ def _patients(listing: Listing, positions: Iterable[int]) -> Iterator[dict[str, 
             "account": listing.accounts.get(at),
             "pictures": {k: v[at] for k, v in listing.illustrations.items() if at in v},
         }
-
-
-def _answers(listing: Listing) -> pd.DataFrame:
-    answers = entered(listing)
-    for name in answers.columns:
-        if FIELDS[name].kind == "number":
-            answers[name] = reworded(answers[name], field_input(name).show)
-    return answers
 
 
 def _columns(table: pd.DataFrame) -> dict[str, list[Any]]:

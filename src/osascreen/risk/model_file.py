@@ -45,12 +45,13 @@ _DAMAGE = (
 
 def save_model(model: Model, path: PathLike) -> None:
     """Write the model. Equal models give equal bytes."""
+    parameters = _parameters(model)
     document = {
         "format": FORMAT,
         "card": asdict(model.card),
         # For the reader. Loading takes these from the card's counts and from the arrays.
         "summary": {
-            "version": model_version(model),
+            "version": _version(parameters),
             "prevalence": round(model.card.prevalence, 4),
             "thresholds": main_thresholds(model),
         },
@@ -62,13 +63,17 @@ def save_model(model: Model, path: PathLike) -> None:
     }
     text = json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False)
     with atomic(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
-        for name, content in ((_DOCUMENT, text.encode()), (_ARRAYS, _parameters(model))):
+        for name, content in ((_DOCUMENT, text.encode()), (_ARRAYS, parameters)):
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
 
 
 def model_version(model: Model) -> str:
     """A digest of the parameters, which tells one fit or calibration from another."""
-    return hashlib.sha256(_parameters(model)).hexdigest()[:10]
+    return _version(_parameters(model))
+
+
+def _version(parameters: bytes) -> str:
+    return hashlib.sha256(parameters).hexdigest()[:10]
 
 
 def _parameters(model: Model) -> bytes:

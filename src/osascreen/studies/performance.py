@@ -7,6 +7,7 @@ import numpy as np
 
 from osascreen.arrays import Bools, Floats, Ints
 from osascreen.evaluation import bootstrap_metrics
+from osascreen.evaluation.auroc import auroc_estimate
 from osascreen.reports.study_contents import Cell, Column
 from osascreen.risk.model import Prediction
 
@@ -62,6 +63,10 @@ class Bench:
 
     def everyone(self) -> Contender:
         return Contender.rule("Refer everyone", np.ones(len(self.outcome), dtype=bool))
+
+    def auroc(self, score: Floats) -> float | None:
+        rows = self.rows
+        return auroc_estimate(self.outcome[rows] == 1, score[rows], self.units[rows]).value
 
     def measure(self, contender: Contender) -> dict[str, Cell]:
         """A cell for each of `METRIC_COLUMNS`, and the label under `screener`."""

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from osascreen.evaluation import formats
-from osascreen.outputs import PathLike, atomic, output_paths, write_text
+from osascreen.outputs import PathLike, output_paths, write_bytes, write_text
 from osascreen.progress import track
 from osascreen.reports.csv_file import write_csv
 from osascreen.reports.page import render
@@ -53,9 +53,8 @@ class StudyResult:
         for name, frame in tables.items():
             write_csv(frame, paths[name])
         for name, figure in track(figures.items(), "Drawing figures", len(figures)):
-            with atomic(paths[name]) as temporary:
-                temporary.write_bytes(
-                    captioned(figure.draw("png"), figure.title, self.report.caveat)
-                )
+            write_bytes(
+                paths[name], captioned(figure.draw("png"), figure.title, self.report.caveat)
+            )
         write_text(paths[PAGE], self.page())
         return list(paths.values())

@@ -78,6 +78,10 @@ class Judge:
             if name in readings
         ]
 
+    @cached_property
+    def _digests(self) -> list[str]:
+        return cohort_digests(self.patients.cohort, None) + picture_digests(self._pictures, None)
+
     def rival(self, name: str, label: str, role: Role, prediction: Prediction) -> Screener:
         """Another model under the whole rule, or one source by its threshold alone."""
         referred = prediction.excess >= 0
@@ -168,8 +172,7 @@ class Judge:
         )
 
     def seen_before(self, card: Card) -> list[str]:
-        now = cohort_digests(self.patients.cohort, None) + picture_digests(self._pictures, None)
-        if set(card.fitted_on).isdisjoint(now):
+        if set(card.fitted_on).isdisjoint(self._digests):
             return []
         return [
             f"The {card.name} was fitted on some or all of these same patients, so its figures "

@@ -1,7 +1,6 @@
 """What every request passes first: who may ask, how much they may send, and what is logged."""
 
 import hmac
-import ipaddress
 import logging
 import traceback
 from urllib.parse import urlsplit
@@ -10,6 +9,7 @@ from starlette.datastructures import Headers
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from osascreen.loopback import is_loopback
 from osascreen.progress import watched
 from osascreen.web import limits
 from osascreen.web.rendering import render
@@ -31,13 +31,6 @@ _HEADERS = [
 ]
 
 log = logging.getLogger("osascreen")
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def log_failure(error: BaseException) -> None:

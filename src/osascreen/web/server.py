@@ -10,8 +10,8 @@ from pathlib import Path
 import uvicorn
 
 from osascreen.errors import InputError
+from osascreen.loopback import is_loopback
 from osascreen.web.app import create_app
-from osascreen.web.guard import is_loopback
 from osascreen.web.settings import Settings
 
 TOKEN_VARIABLE = "OSASCREEN_TOKEN"

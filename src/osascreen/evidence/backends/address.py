@@ -1,10 +1,9 @@
 """Which servers may be sent patient data. Nothing here touches the network."""
 
-import ipaddress
-
 import httpx2
 
 from osascreen.errors import InputError
+from osascreen.loopback import is_loopback
 
 
 def checked_address(given: str, *, allow_remote: bool) -> str:
@@ -21,17 +20,9 @@ def checked_address(given: str, *, allow_remote: bool) -> str:
         raise InputError(
             "The server's address must hold no password or query. Put a key in OSASCREEN_API_KEY."
         )
-    if not (allow_remote or _is_loopback(url.host)):
+    if not (allow_remote or is_loopback(url.host)):
         raise InputError(
             f"{url.host} is another machine, and would be sent patients' faces and clinical data. "
             "If your clinic permits that, add --allow-remote."
         )
     return str(url.copy_with(path=url.path.rstrip("/") or "/v1"))
-
-
-def _is_loopback(host: str) -> bool:
-    # Other names are not looked up: what one resolves to can change before the request.
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from osascreen.cohort.image_paths import DICOM_SUFFIXES
+
 _PREAMBLE_BYTES, _MAGIC = 128, b"DICM"
-_SUFFIXES = (".dcm", ".dicom", ".ima")
 
 
 def is_dicom(content: bytes) -> bool:
@@ -21,4 +22,4 @@ def is_dicom_file(path: Path) -> bool:
     except OSError:
         # It is listed, so that the reason is reported and no X-ray is dropped in silence.
         return True
-    return is_dicom(start) or path.suffix.lower() in _SUFFIXES
+    return is_dicom(start) or path.suffix.lower() in DICOM_SUFFIXES

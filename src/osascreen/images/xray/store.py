@@ -9,7 +9,7 @@ import numpy as np
 
 from osascreen.arrays import Array
 from osascreen.images.backbone_weights import REVISION
-from osascreen.images.cache import Cache
+from osascreen.images.cache import Cache, array_to_text, text_to_array
 from osascreen.images.files import UnusableImageError, digest, read_file
 from osascreen.images.twins import fingerprint
 from osascreen.images.xray.guides import Guide, Guides
@@ -55,8 +55,11 @@ class CephalogramStore:
         wanted = [*names, "refusal", "machine", "machine_key"]
         arrays = self.cache.fetch(key, wanted, lambda: self._take(content, guide))
         if "refusal" in arrays:
-            raise UnusableImageError(_text(arrays["refusal"]))
-        machine, machine_key = _text(arrays.pop("machine")), _text(arrays.pop("machine_key"))
+            raise UnusableImageError(array_to_text(arrays["refusal"]))
+        machine, machine_key = (
+            array_to_text(arrays.pop("machine")),
+            array_to_text(arrays.pop("machine_key")),
+        )
         return StoredCephalogram(key, machine or None, machine_key, arrays)
 
     def _take(self, content: bytes, guide: Guide) -> dict[str, Array]:
@@ -68,7 +71,7 @@ class CephalogramStore:
             xray = read_xray(content)
             found = take_cephalogram(xray.picture, shipped_search(self.backbone), guide)
         except UnusableImageError as error:
-            return {"refusal": _array(str(error))}
+            return {"refusal": text_to_array(str(error))}
         image, frame = xray.picture.image, xray.picture.frame
         counts = np.reshape(image.histogram(), (HISTOGRAM_BINS, -1)).sum(1)
         return {
@@ -79,17 +82,9 @@ class CephalogramStore:
             "measurements": np.array(list(found.measurements.values())),
             "histogram": counts / counts.sum(),
             "fingerprint": fingerprint(image),
-            "machine": _array(xray.header.machine or ""),
-            "machine_key": _array(xray.header.machine_key(frame.width, frame.height)),
+            "machine": text_to_array(xray.header.machine or ""),
+            "machine_key": text_to_array(xray.header.machine_key(frame.width, frame.height)),
         }
-
-
-def _array(text: str) -> Array:
-    return np.frombuffer(text.encode(), dtype=np.uint8)
-
-
-def _text(array: Array) -> str:
-    return array.tobytes().decode()
 
 
 @cache

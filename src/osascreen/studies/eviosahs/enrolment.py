@@ -16,6 +16,7 @@ from osascreen.images.twins import find_twins
 from osascreen.patients import prepare
 from osascreen.risk.decision import is_minor
 from osascreen.sources import Workspace
+from osascreen.studies.exclusions import by_first_reason
 from osascreen.studies.performance import Bench
 from osascreen.training.judging import Judge
 from osascreen.training.outcomes import Truth, require_patients
@@ -90,9 +91,8 @@ def enrol(cohort: Cohort, truth: Truth, workspace: Workspace, seed: int) -> Enro
         "No front photo": ~pictured,
         "The photo was refused": ~np.isin(np.arange(len(cohort)), list(fronts)),
     }
-    first = np.select(list(reasons.values()), list(reasons), "")
     refusals = {at: each.reason for at, each in read.items() if isinstance(each, NoFront)}
-    return Enrolled(judge, fronts, refusals, {reason: first == reason for reason in reasons})
+    return Enrolled(judge, fronts, refusals, by_first_reason(reasons))
 
 
 def _require(judge: Judge, positions: Sequence[int] | Ints, photo: str) -> None:

@@ -12,6 +12,7 @@ from osascreen.folds import grouped_folds
 from osascreen.patients import prepare
 from osascreen.risk.decision import is_minor
 from osascreen.sources import Machines, Source
+from osascreen.studies.exclusions import by_first_reason
 from osascreen.studies.performance import Bench
 from osascreen.training.fusing import LEAST_PER_CLASS
 from osascreen.training.judging import Judge
@@ -73,8 +74,7 @@ def enrol(cohort: Cohort, truth: Truth, source: Source, seed: int) -> Enrolled:
         "No outcome": np.isnan(truth.y),
         "No usable X-ray": ~machines.known,
     }
-    first = np.select(list(reasons.values()), list(reasons), "")
-    rows = first == ""
+    rows = np.asarray(~np.any(list(reasons.values()), axis=0))
     _require(judge, rows, "a usable X-ray of their own")
     protect(judge, rows)
     # Each part gets its share of every class on every machine.
@@ -82,7 +82,7 @@ def enrol(cohort: Cohort, truth: Truth, source: Source, seed: int) -> Enrolled:
     strata = truth.y[rows].astype(int) * (codes.max() + 1) + codes
     sixth = np.full(len(rows), -1)
     sixth[rows] = grouped_folds(strata, judge.units[rows], _SIXTHS, seed)
-    excluded = {reason: first == reason for reason in reasons}
+    excluded = by_first_reason(reasons)
     return Enrolled(judge, machines, excluded, sixth > 1, sixth == 1, sixth == 0)
 
 

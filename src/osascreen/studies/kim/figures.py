@@ -6,7 +6,6 @@ import numpy as np
 from PIL import Image
 
 from osascreen.evaluation import roc_curve
-from osascreen.evaluation.auroc import auroc_estimate
 from osascreen.evaluation.confusion import confusion_matrix
 from osascreen.evaluation.formats import counted, number
 from osascreen.images.drawing import encoded
@@ -93,6 +92,5 @@ def _named(panel: str, title: str) -> tuple[str, str]:
 
 
 def _trace(label: str, bench: Bench, contender: Contender) -> Trace | None:
-    curve, rows = roc_curve(bench.outcome, contender.score), bench.rows
-    auroc = auroc_estimate(bench.outcome[rows] == 1, contender.score[rows], bench.units[rows])
-    return Trace(label, curve, f"({number(auroc.value)})") if curve else None
+    curve, auroc = roc_curve(bench.outcome, contender.score), bench.auroc(contender.score)
+    return Trace(label, curve, f"({number(auroc)})") if curve else None

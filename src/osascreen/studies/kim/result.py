@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from osascreen.outputs import PathLike, atomic, output_paths
+from osascreen.outputs import PathLike, output_paths, write_bytes
 from osascreen.studies.result import StudyResult
 
 
@@ -17,6 +17,5 @@ class KimResult(StudyResult):
         pictures = output_paths(folder, self.heat_maps, self.inputs)
         paths = super().save(folder)
         for path, jpeg in zip(pictures, self.heat_maps.values(), strict=True):
-            with atomic(path) as temporary:
-                temporary.write_bytes(jpeg)
+            write_bytes(path, jpeg)
         return [*paths, *pictures]

@@ -18,6 +18,7 @@ from osascreen.risk.inputs import field_input
 from osascreen.risk.phrases import listed
 from osascreen.scores.stop_bang import ITEMS
 from osascreen.sources import Source
+from osascreen.studies.exclusions import by_first_reason
 from osascreen.studies.performance import Bench
 from osascreen.training import splits
 from osascreen.training.fusing import LEAST_PER_CLASS
@@ -100,8 +101,7 @@ def enrol(cohort: Cohort, truth: Truth, source: Source, seed: int) -> Enrolled:
         "A STOP-Bang item is unknown": items.isna().any(axis=1).to_numpy(),
         "No usable photo": ~patients.readings[source.name].usable,
     }
-    first = np.select(list(reasons.values()), list(reasons), "")
-    enrolled = Enrolled(judge, source, items, {reason: first == reason for reason in reasons})
+    enrolled = Enrolled(judge, source, items, by_first_reason(reasons))
     _require(judge, enrolled.rows, "a usable photo of their own")
     return enrolled
 

@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 
 from osascreen.evaluation import mcnemar, roc_curve, score_density
-from osascreen.evaluation.auroc import auroc_estimate
 from osascreen.evaluation.formats import counted, number
 from osascreen.reports.plots.agreement import decisions_plot, mcnemar_plot
 from osascreen.reports.plots.contributions import shap_heat_map, shap_summary_plot
@@ -87,5 +86,4 @@ def _trace(bench: Bench, contender: Contender) -> Trace | None:
     if contender.referred is not None:
         referred = contender.referred[rows]
         point = (float(referred[~case].mean()), float(referred[case].mean()))
-    auroc = auroc_estimate(case, contender.score[rows], bench.units[rows])
-    return Trace(contender.label, curve, f"({number(auroc.value)})", point)
+    return Trace(contender.label, curve, f"({number(bench.auroc(contender.score))})", point)

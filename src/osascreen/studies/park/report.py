@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import logit
 
 from osascreen.evaluation import compare_aurocs
-from osascreen.evaluation.auroc import auroc_estimate
 from osascreen.evaluation.formats import counted, number, percent, with_interval
 from osascreen.reports.study_contents import Figure, Report, Section
 from osascreen.studies.park import figures, tables
@@ -82,11 +81,9 @@ def write_up(enrolled: Enrolled, published: Run, nested: Run, caveat: str) -> Re
 def _lead(published: Run, nested: Run) -> str:
     bench, rows = published.bench, nested.bench.rows
     test = compare_aurocs(bench.outcome, published.fused.score, nested.fused.score, bench.units)
-    whole = auroc_estimate(
-        nested.bench.outcome[rows] == 1, nested.fused.score[rows], bench.units[rows]
-    )
+    whole = nested.bench.auroc(nested.fused.score)
     return (
-        f"For new patients like these, expect the nested AUROC: {number(whole.value)}, from "
+        f"For new patients like these, expect the nested AUROC: {number(whole)}, from "
         f"{counted(int(rows.sum()), 'patient')}. The paper's protocol reports {number(test.first)} "
         f"on its {test.patients:,} test patients, where the nested one gives "
         f"{number(test.second)}. Its optimism is {with_interval(test.difference)}."

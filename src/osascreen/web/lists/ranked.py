@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
@@ -12,10 +12,14 @@ import pandas as pd
 
 from osascreen.arrays import Bools, Ints
 from osascreen.cohort.fields import FIELDS
-from osascreen.reports.screening_columns import entered, leading_columns, ranked, short_reasons
+from osascreen.reports.screening_columns import (
+    entered_in_words,
+    leading_columns,
+    ranked,
+    short_reasons,
+)
 from osascreen.reports.screening_words import capital
 from osascreen.risk.decision import Tier
-from osascreen.risk.inputs import field_input
 from osascreen.screening import Screening
 from osascreen.web.results import line_of
 
@@ -45,14 +49,6 @@ class Ranked:
         self._others = ranked(screening, screening.cohort.others)
         self._listed = leading_columns(self._others, _LISTED_OTHERS)
         self._reasons = short_reasons(screening)
-
-    def with_slots(self, slots: int | None) -> Screening:
-        """As `screen` gives it with `slots`, without reading the images again."""
-        if slots is None:
-            return self.screening
-        table = self.screening.table.copy(deep=False)
-        table.insert(4, "slot", np.where(self.shown("slot", slots), "yes", "no"))
-        return replace(self.screening, table=table)
 
     def shown(self, show: Show, slots: int | None = None) -> Bools:
         table = self.screening.table
@@ -84,15 +80,13 @@ class Ranked:
         line = line_of(self.screening, position)
         said = [("Row", self.screening.cohort.table["row"].iloc[position])]
         for name, value in self._entered.iloc[line].dropna().items():
-            field = FIELDS[str(name)]
-            shown = field_input(field.name).show(value) if field.kind == "number" else value
-            said.append((capital(field.label), shown))
+            said.append((capital(FIELDS[str(name)].label), value))
         said += [(str(name), text) for name, text in self._others.iloc[line].items()]
         return [(label, str(value)) for label, value in said if pd.notna(value) and value != ""]
 
     @cached_property
     def _entered(self) -> pd.DataFrame:
-        return entered(self.screening)
+        return entered_in_words(self.screening)
 
     def _order(self, sort: Sort, descending: bool) -> Ints:
         """Unknown goes last either way, and equals stay in the order of their rank."""

@@ -60,7 +60,8 @@ def report(position: Position, desk: TheDesk) -> HTMLResponse:
 
 @router.post("/download/{form}")
 def download(form: Format, desk: TheDesk, slots: Slots = None) -> Response:
-    return screening_file(desk.work.require_ranked().with_slots(slots), form, desk.settings.folder)
+    screening = desk.work.require_ranked().screening.with_slots(slots)
+    return screening_file(screening, form, desk.settings.folder)
 
 
 @router.post("/outcomes/{name}")
