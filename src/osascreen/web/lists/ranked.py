@@ -12,14 +12,10 @@ import pandas as pd
 
 from osascreen.arrays import Bools, Ints
 from osascreen.cohort.fields import FIELDS
-from osascreen.reports.screening_columns import (
-    entered_in_words,
-    leading_columns,
-    ranked,
-    short_reasons,
-)
+from osascreen.reports.screening_columns import entered, leading_columns, ranked, short_reasons
 from osascreen.reports.screening_words import capital
 from osascreen.risk.decision import Tier
+from osascreen.risk.inputs import field_input
 from osascreen.screening import Screening
 from osascreen.web.results import line_of
 
@@ -80,13 +76,15 @@ class Ranked:
         line = line_of(self.screening, position)
         said = [("Row", self.screening.cohort.table["row"].iloc[position])]
         for name, value in self._entered.iloc[line].dropna().items():
-            said.append((capital(FIELDS[str(name)].label), value))
+            field = FIELDS[str(name)]
+            shown = field_input(field.name).show(value) if field.kind == "number" else value
+            said.append((capital(field.label), shown))
         said += [(str(name), text) for name, text in self._others.iloc[line].items()]
         return [(label, str(value)) for label, value in said if pd.notna(value) and value != ""]
 
     @cached_property
     def _entered(self) -> pd.DataFrame:
-        return entered_in_words(self.screening)
+        return entered(self.screening)
 
     def _order(self, sort: Sort, descending: bool) -> Ints:
         """Unknown goes last either way, and equals stay in the order of their rank."""
