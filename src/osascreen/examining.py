@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from osascreen.errors import InputError
 from osascreen.evidence.models import ModelOptions, Pair
-from osascreen.outputs import PathLike, output_paths, write_text
+from osascreen.outputs import PathLike, output_paths, together, write_text
 
 if TYPE_CHECKING:
     from osascreen.evidence.exam.marks import Check
@@ -38,8 +38,11 @@ class Exam:
 
         record, report = output_paths(folder, ["exam.json", "report.html"], self.inputs)
         fields = {name: value for name, value in asdict(self).items() if name != "inputs"}
-        write_text(record, json.dumps(fields, indent=1, allow_nan=False))
-        write_text(report, exam_page(self.vlm, self.llm, self.standing, self.checks, self.refused))
+        with together(folder):
+            write_text(record, json.dumps(fields, indent=1, allow_nan=False))
+            write_text(
+                report, exam_page(self.vlm, self.llm, self.standing, self.checks, self.refused)
+            )
         return [record, report]
 
 

@@ -1,14 +1,22 @@
-"""Writing results: atomically, and never over an input."""
+"""Writing results: whole or not at all, and never over an input."""
 
+import errno
 import os
+import shutil
+import sys
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from osascreen.errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+_ASIDE = ".osascreen-unfinished"
+_waiting: ContextVar[tuple[Path, dict[Path, Path]] | None] = ContextVar("waiting", default=None)
+"""Inside `together`: the folder aside, and each finished file in it by the path that it awaits."""
 
 
 def output_paths(folder: PathLike, names: Iterable[str], inputs: Iterable[Path]) -> list[Path]:
@@ -27,21 +35,95 @@ def _identity(path: Path) -> tuple[int, int]:
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a temporary path that replaces `path` once the block has ended without an error."""
-    temporary = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+def together(folder: PathLike) -> Iterator[None]:
+    """Hold back the files that the block writes in `folder`, then put all or none in place.
+
+    An inner block joins the outer one.
+    """
+    if _waiting.get():
+        yield
+        return
+    aside = Path(folder) / _ASIDE
+    files: dict[Path, Path] = {}
+    with ExitStack() as stack:
+        with _writing(aside.parent):
+            aside.parent.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(_locked(aside.parent))
+            aside.mkdir(exist_ok=True)
+        # This also takes the patient data that a killed run left there.
+        stack.callback(shutil.rmtree, aside, ignore_errors=True)
+        stack.callback(_waiting.reset, _waiting.set((aside, files)))
+        yield
+        _replace_all(files)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Make runs that save in one folder take turns, where the system can lock a folder."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):
+                stack.callback(os.close, handle := os.open(folder, os.O_RDONLY))
+                fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+
+
+def _replace_all(files: dict[Path, Path]) -> None:
+    """The earlier files are linked aside, not moved, so that no kill can leave one missing."""
+    earlier = {path: Path(f"{files[path]}.old") for path in filter(os.path.exists, files)}
+    for path, kept in earlier.items():
+        with _writing(path):
+            try:
+                os.link(path, kept)
+            except OSError:  # Memory sticks have no links.
+                shutil.copy2(path, kept)
     try:
+        for path, new in files.items():
+            with _writing(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                new.replace(path)
+    except BaseException:
+        for path in (path for path, new in files.items() if not new.exists()):
+            with _writing(path):
+                if path in earlier:
+                    earlier[path].replace(path)
+                else:
+                    path.unlink(missing_ok=True)
+        raise
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a temporary path that replaces `path` when the block, or `together`, has ended well."""
+    name = f".{uuid.uuid4().hex}{path.suffix}"
+    with _writing(path):
+        if waiting := _waiting.get():
+            aside, files = waiting
+            yield aside / name
+            files[path] = aside / name
+            return
         path.parent.mkdir(parents=True, exist_ok=True)
+        temporary = path.with_name(name)
         try:
             yield temporary
             temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror or error}. "
-            "If it is open in another program, close it; otherwise choose another output."
-        ) from error
+        remedy = (
+            "Free some space and run the command again."
+            if error.errno in (errno.ENOSPC, errno.EDQUOT)
+            else "If it is open in another program, close it; otherwise choose another output."
+        )
+        raise InputError(f"Cannot write {path}: {error.strerror or error}. {remedy}") from error
 
 
 def write_text(path: Path, text: str) -> None:

@@ -15,7 +15,7 @@ from osascreen.cohort.notes import unread_note
 from osascreen.cohort.problems import gather, per_row
 from osascreen.errors import InputError
 from osascreen.evidence.account import EvidenceOptions
-from osascreen.outputs import PathLike, output_paths
+from osascreen.outputs import PathLike, output_paths, together
 from osascreen.patients import ImageOptions, Patients, model_files, prepare
 from osascreen.reports import screening_cards
 from osascreen.reports.csv_file import write_csv
@@ -67,12 +67,13 @@ class Screening(Listing):
         if self.accounts:
             files["cards"] = CARDS_FILE
         paths = output_paths(folder, files.values(), [*self.cohort.inputs, *self.other_inputs])
-        for name, path in zip(files, paths, strict=True):
-            if name == "csv":
-                write_csv(self.table, path)
-            else:
-                # Imported on use, so that a plain CSV does not wait for their libraries.
-                import_module(f"osascreen.reports.screening_{name}").write(self, path)
+        with together(folder):
+            for name, path in zip(files, paths, strict=True):
+                if name == "csv":
+                    write_csv(self.table, path)
+                else:
+                    # Imported on use, so that a plain CSV does not wait for their libraries.
+                    import_module(f"osascreen.reports.screening_{name}").write(self, path)
         return paths
 
 

@@ -11,7 +11,7 @@ from osascreen.images.geometry import Box
 from osascreen.images.given_boxes import EDGES
 from osascreen.images.xray.header import Header
 from osascreen.images.xray.measurements import MEASUREMENTS
-from osascreen.outputs import PathLike, output_paths, write_bytes, write_text
+from osascreen.outputs import PathLike, output_paths, together, write_bytes, write_text
 from osascreen.reports.contact_sheet import contact_sheet
 from osascreen.reports.csv_file import write_csv
 
@@ -102,12 +102,13 @@ class Cropping:
         inputs = list(filter(os.path.isfile, given))
         *files, report = output_paths(folder, [*tables, "report.html"], inputs)
         crops = output_paths(folder, self._crop_names(), inputs)
-        for photo, path in zip(self.photos, crops, strict=True):
-            if photo.png:
-                write_bytes(path, photo.png)
-        for table, path in zip(tables.values(), files, strict=True):
-            write_csv(table, path)
-        write_text(report, contact_sheet(self.kind, self.photos))
+        with together(folder):
+            for photo, path in zip(self.photos, crops, strict=True):
+                if photo.png:
+                    write_bytes(path, photo.png)
+            for table, path in zip(tables.values(), files, strict=True):
+                write_csv(table, path)
+            write_text(report, contact_sheet(self.kind, self.photos))
         return [*files, report]
 
     def _crop_names(self) -> list[str]:

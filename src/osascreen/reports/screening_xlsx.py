@@ -52,7 +52,7 @@ def write(listing: Listing, path: Path) -> None:
     with (
         atomic(path) as temporary,
         # XlsxWriter's scratch files are patient data, so they stay in the output folder.
-        TemporaryDirectory(prefix=".", dir=path.parent) as scratch,
+        TemporaryDirectory(prefix=".", dir=temporary.parent) as scratch,
     ):
         temporary.write_bytes(_workbook(listing, scratch))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from osascreen.evaluation import formats
-from osascreen.outputs import PathLike, output_paths, write_bytes, write_text
+from osascreen.outputs import PathLike, output_paths, together, write_bytes, write_text
 from osascreen.progress import track
 from osascreen.reports.csv_file import write_csv
 from osascreen.reports.page import render
@@ -50,11 +50,12 @@ class StudyResult:
         figures = {f"{figure.name}.png": figure for figure in self.report.figures}
         names = [PAGE, *tables, *figures]
         paths = dict(zip(names, output_paths(folder, names, self.inputs), strict=True))
-        for name, frame in tables.items():
-            write_csv(frame, paths[name])
-        for name, figure in track(figures.items(), "Drawing figures", len(figures)):
-            write_bytes(
-                paths[name], captioned(figure.draw("png"), figure.title, self.report.caveat)
-            )
-        write_text(paths[PAGE], self.page())
+        with together(folder):
+            for name, frame in tables.items():
+                write_csv(frame, paths[name])
+            for name, figure in track(figures.items(), "Drawing figures", len(figures)):
+                write_bytes(
+                    paths[name], captioned(figure.draw("png"), figure.title, self.report.caveat)
+                )
+            write_text(paths[PAGE], self.page())
         return list(paths.values())

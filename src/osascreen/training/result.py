@@ -10,7 +10,7 @@ import pandas as pd
 
 from osascreen.evaluation import Assessment, Explanation, Study, metrics_document
 from osascreen.evaluation.exhibits import Exhibits
-from osascreen.outputs import PathLike, output_paths, write_text
+from osascreen.outputs import PathLike, output_paths, together, write_text
 from osascreen.reports.csv_file import write_csv
 from osascreen.risk.model import Model
 from osascreen.risk.model_file import save_model
@@ -51,9 +51,10 @@ class Evaluation:
 
         paths = output_paths(folder, (*FILES, *[MODEL_FILE] * self.is_new), self.inputs)
         page = render_evaluation(self.assessment, self.study, self.explanation, self.exhibits)
-        if self.is_new:
-            save_model(self.model, paths[3])
-        write_csv(self.predictions, paths[0])
-        write_text(paths[1], json.dumps(self.metrics, indent=1, ensure_ascii=False) + "\n")
-        write_text(paths[2], page)
+        with together(folder):
+            if self.is_new:
+                save_model(self.model, paths[3])
+            write_csv(self.predictions, paths[0])
+            write_text(paths[1], json.dumps(self.metrics, indent=1, ensure_ascii=False) + "\n")
+            write_text(paths[2], page)
         return paths

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from osascreen.outputs import PathLike, output_paths, write_bytes
+from osascreen.outputs import PathLike, output_paths, together, write_bytes
 from osascreen.studies.result import StudyResult
 
 
@@ -15,7 +15,8 @@ class KimResult(StudyResult):
 
     def save(self, folder: PathLike) -> list[Path]:
         pictures = output_paths(folder, self.heat_maps, self.inputs)
-        paths = super().save(folder)
-        for path, jpeg in zip(pictures, self.heat_maps.values(), strict=True):
-            write_bytes(path, jpeg)
+        with together(folder):
+            paths = super().save(folder)
+            for path, jpeg in zip(pictures, self.heat_maps.values(), strict=True):
+                write_bytes(path, jpeg)
         return [*paths, *pictures]
