@@ -9,6 +9,7 @@ import typer
 from osascreen.cli import options
 from osascreen.errors import InputError
 from osascreen.outputs import write_text
+from osascreen.plurals import counted
 from osascreen.printable import printable
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def _show_columns(console: "Console", table: "Table") -> None:
     from rich.table import Table as Listing
 
     rows = len(table.sheet.cells)
-    _say(console, [f"{table.sheet.name}: {_count(rows, 'row')} ({table.sheet.form})"], "bold")
+    _say(console, [f"{table.sheet.name}: {counted(rows, 'row')} ({table.sheet.form})"], "bold")
     listing = Listing(box=box.SIMPLE_HEAD, pad_edge=False)
     for heading in ("Column", "Field", "Read as"):
         listing.add_column(heading, overflow="fold")
@@ -105,16 +106,12 @@ def _show_cohort(
     place = row + (" (id " + problems["id"] + ")").fillna("")
     joint = problems["problem"].str.startswith('"').map({True: ", ", False: ": "}).astype("str")
     _say(console, place + joint + problems["problem"].astype("str"))
-    summary = f"{_count(len(cohort), 'row')}, {_count(len(problems), 'problem')}"
+    summary = f"{counted(len(cohort), 'row')}, {counted(len(problems), 'problem')}"
     if len(problems):
-        summary += f" on {_count(cohort.messages.index.nunique(), 'row')}"
+        summary += f" on {counted(cohort.messages.index.nunique(), 'row')}"
     _say(console, [f"{summary}."], "bold")
 
 
 def _say(console: "Console", lines: Iterable[str], style: str | None = None) -> None:
     if text := "\n".join(map(printable, lines)):
         console.out(text, style=style)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,6 +1,7 @@
 """How figures are written, in the report and in the sentences of `metrics.json`."""
 
 from osascreen.evaluation.estimates import Estimate
+from osascreen.plurals import counted as counted
 
 UNKNOWN = "unknown"
 
@@ -37,8 +38,3 @@ def with_interval(estimate: Estimate, as_percent: bool = False, digits: int = 3)
 def p_value(p: float | None) -> str:
     """`0.778`, or `<0.001`."""
     return "<0.001" if p is not None and p < 0.001 else number(p)
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 case`, `1,204 cases`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

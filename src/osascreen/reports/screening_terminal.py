@@ -8,10 +8,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from osascreen.plurals import counted
 from osascreen.printable import printable
 from osascreen.reports.listing import Listing
 from osascreen.reports.screening_columns import leading_columns, short_reasons
-from osascreen.reports.screening_words import DECISIONS, NOT_RULED_OUT, rows_in_words, unscreened
+from osascreen.reports.screening_words import DECISIONS, NOT_RULED_OUT, unscreened
 
 TOP = 10
 _WIDEST_NAME = 24
@@ -25,7 +26,7 @@ def show(listing: Listing, paths: Sequence[Path]) -> None:
         console.out(_printable(line, console.encoding), style=style)
 
     counts = ", ".join(f"{n:,} {DECISIONS[name].lower()}" for name, n in listing.counts.items())
-    say(f"{', '.join(listing.cohort.names)}: {rows_in_words(len(listing.table))}", "bold")
+    say(f"{', '.join(listing.cohort.names)}: {counted(len(listing.table), 'row')}", "bold")
     say(f"{counts}. {NOT_RULED_OUT}")
     top = _top(listing, console.encoding)
     if top.row_count:
@@ -33,7 +34,7 @@ def show(listing: Listing, paths: Sequence[Path]) -> None:
     for note in listing.notes:
         say(f"Note: {note}", "yellow")
     if troubled := int((listing.table["problems"] != "").sum()):
-        say(f'Problems on {rows_in_words(troubled)}: see "problems" in the results.', "yellow")
+        say(f'Problems on {counted(troubled, "row")}: see "problems" in the results.', "yellow")
     for path in paths:
         say(f"Wrote {path}")
     if line := unscreened(listing):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from osascreen.plurals import counted
 from osascreen.reports.listing import Listing
 from osascreen.risk.card import Card
 from osascreen.risk.decision import Tier, any_fired
@@ -53,10 +54,6 @@ def estimate(card: Card, value: float) -> str:
     return f"{value:.2f}" if card.is_score else percent(value)
 
 
-def rows_in_words(count: int) -> str:
-    return f"{count:,} row{'' if count == 1 else 's'}"
-
-
 def unscreened(listing: Listing) -> str:
     """How many rows have no rank, or nothing. An urgent child must not be lost at the bottom."""
     rows = listing.triage.tier == Tier.NOT_SCREENED
@@ -64,7 +61,7 @@ def unscreened(listing: Listing) -> str:
         return ""
     urgent = int((rows & any_fired(listing.triage.urgent)).sum())
     warning = f", {urgent:,} with an urgent answer" if urgent else ""
-    return f"{rows_in_words(int(rows.sum()))} not screened{warning}."
+    return f"{counted(int(rows.sum()), 'row')} not screened{warning}."
 
 
 def card_in_brief(card: Card) -> list[tuple[str, str]]:

@@ -17,6 +17,7 @@ from xlsxwriter.exceptions import FileCreateError
 from osascreen.arrays import Array
 from osascreen.cohort.fields import FIELDS
 from osascreen.outputs import atomic
+from osascreen.plurals import counted
 from osascreen.reports import screening_words as words
 from osascreen.reports.listing import RANKING, Listing
 from osascreen.reports.screening_cards import CARD_COLUMNS
@@ -95,7 +96,7 @@ def _short_list(book: Workbook, listing: Listing) -> None:
     if not count:
         sheet.write_string(1, 0, "Nobody has a slot." if slots else "Nobody is referred.")
     title = "Next sleep studies" if slots else "Referred for a sleep study"
-    sheet.set_header(f"&L&B&14{title}&R{count:,} of {words.rows_in_words(len(table))}")
+    sheet.set_header(f"&L&B&14{title}&R{count:,} of {counted(len(table), 'row')}")
     sheet.set_footer(f"&L{words.NOT_RULED_OUT} {words.unscreened(listing)}&RPage &P of &N")
     sheet.print_area(0, 0, max(count, 1), len(printed) - 1)
     sheet.fit_to_pages(1, 0)
@@ -148,7 +149,7 @@ def _decisions(listing: Listing) -> Column:
 def _notes(book: Workbook, listing: Listing) -> None:
     lines = [
         ("Tables", ", ".join(listing.cohort.names)),
-        *((words.DECISIONS[name], words.rows_in_words(n)) for name, n in listing.counts.items()),
+        *((words.DECISIONS[name], counted(n, "row")) for name, n in listing.counts.items()),
         *(("Note", note) for note in (words.unscreened(listing), *listing.notes) if note),
         ("Note", words.NOT_RULED_OUT),
         ("Ranking", RANKING),
