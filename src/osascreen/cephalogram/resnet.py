@@ -4,12 +4,12 @@ import logging
 from functools import cache
 
 import torch
-from huggingface_hub import constants, hf_hub_download
+from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from transformers import ResNetConfig, ResNetModel
 
-from osascreen.errors import InputError
+from osascreen.hub import fetching
 
 NAME = "microsoft/resnet-50"
 REVISION = "34c2154c194f829b11125337b98c8f5f9965ff19"
@@ -69,14 +69,9 @@ def new_classifier(seed: int) -> Classifier:
 @cache
 def imagenet_weights() -> dict[str, Tensor]:
     """Only training needs them: a model file holds every weight of its networks."""
-    constants.HF_HUB_DISABLE_TELEMETRY = True
     log.info("Loading %s, which is fetched once (98 MB).", NAME)
-    try:
+    remedy = "Connect to the internet once, or copy the hub's cache from a machine that has it."
+    with fetching(NAME, remedy):
         path = hf_hub_download(NAME, "model.safetensors", revision=REVISION, token=False)
-    except Exception as error:  # The hub passes on the errors of whichever transport it used.
-        raise InputError(
-            f"Cannot fetch {NAME} ({type(error).__name__}). Connect to the internet once, or "
-            "copy the Hugging Face cache from a machine that has it."
-        ) from error
     weights = load_file(path).items()
     return {name.removeprefix("resnet."): w for name, w in weights if name.startswith("resnet.")}

@@ -9,6 +9,7 @@ from safetensors.numpy import load_file
 
 from osascreen.arrays import Array
 from osascreen.errors import InputError
+from osascreen.hub import fetching
 
 NAME = "facebook/dinov2-small"
 REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
@@ -46,24 +47,18 @@ def _digest(weights: dict[str, Array]) -> str:
     digest = hashlib.sha256()
     for name in sorted(weights):
         digest.update(name.encode())
-        digest.update(weights[name].tobytes())
+        digest.update(weights[name].data)
     return digest.hexdigest()
 
 
 def _from_hub() -> Path:
     # Imported here because a run that is served from our own cache never needs the hub.
     import huggingface_hub
-    from huggingface_hub import constants
 
     cached = huggingface_hub.try_to_load_from_cache(NAME, _FILE, revision=REVISION)
     if isinstance(cached, str):
         return Path(cached)
-    constants.HF_HUB_DISABLE_TELEMETRY = True
     log.info("Fetching the image backbone %s (88 MB). This happens once.", NAME)
-    try:
+    remedy = f"Connect to the internet once, or save {_ADDRESS} in a folder to give as --backbone."
+    with fetching(NAME, remedy):
         return Path(huggingface_hub.hf_hub_download(NAME, _FILE, revision=REVISION, token=False))
-    except Exception as error:  # The hub passes on the errors of whichever transport it used.
-        raise InputError(
-            f"Cannot fetch the image backbone {NAME} ({type(error).__name__}). Connect to the "
-            f"internet once, or save {_ADDRESS} in a folder and give that folder as --backbone."
-        ) from error

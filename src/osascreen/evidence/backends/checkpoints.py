@@ -5,9 +5,9 @@ import logging
 from pathlib import Path
 
 import huggingface_hub
-from huggingface_hub import constants
 
 from osascreen.errors import InputError
+from osascreen.hub import fetching
 from osascreen.images.files import digest
 
 _WANTED = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
@@ -57,8 +57,7 @@ def _is_whole(folder: Path) -> bool:
 
 
 def _from_hub(name: str) -> Path:
-    constants.HF_HUB_DISABLE_TELEMETRY = True
-    try:
+    with fetching(name, "It is not a folder either. Check the name, or give the model's folder."):
         cached = huggingface_hub.try_to_load_from_cache(name, "config.json")
         if isinstance(cached, str) and _is_whole(Path(cached).parent):
             return Path(cached).parent
@@ -66,8 +65,3 @@ def _from_hub(name: str) -> Path:
         return Path(
             huggingface_hub.snapshot_download(name, allow_patterns=_WANTED, ignore_patterns="*/*")
         )
-    except Exception as error:  # The hub passes on the errors of whichever transport it used.
-        raise InputError(
-            f"{name} is not a folder, and cannot be fetched from the Hugging Face hub "
-            f"({type(error).__name__}). Check the name, or give a folder that holds the model."
-        ) from error
