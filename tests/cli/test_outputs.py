@@ -33,7 +33,7 @@ def run(folder, *arguments, script=None, **options):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in (folder / "out").iterdir()}
+    return {path.name: path.read_bytes() for path in (folder / "out").glob("[!.]*")}
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from traceback import clear_frames
 from typing import Any
 
 import pandas as pd
@@ -69,6 +70,8 @@ def _workbook(listing: Listing, scratch: str) -> bytes:
             _everyone(book, listing)
             _notes(book, listing)
     except FileCreateError as error:
+        # Closes that archive now. At exit, it would print a traceback of its own.
+        clear_frames(error.args[0].__traceback__)
         raise error.args[0] from error
     return file.getvalue()
 
