@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from osascreen.cli import check, crop, exam, outcomes, screen, serve, study
+from osascreen.cli import check, crop, evaluate, exam, screen, serve, study, train
 from osascreen.errors import InputError
 
 app = typer.Typer(
@@ -20,9 +20,9 @@ for command in (
     screen.demo,
     check.check,
     screen.screen,
-    outcomes.evaluate,
-    outcomes.calibrate,
-    outcomes.train,
+    evaluate.evaluate,
+    evaluate.calibrate,
+    train.train,
     crop.crop,
     exam.exam,
     serve.serve,

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from osascreen.cli import options
+from osascreen.cli.groups import grouped
+from osascreen.cli.images import Folders
+from osascreen.cli.tables import Tables
 from osascreen.errors import InputError
 from osascreen.outputs import write_text
 from osascreen.plurals import counted
@@ -24,16 +26,12 @@ WriteColumns = Annotated[
 ]
 
 
+@grouped
 def check(
-    tables: options.Tables,
+    *,
+    tables: Tables,
     write_columns: WriteColumns = None,
-    columns: options.Columns = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    as_of: options.AsOf = None,
-    front_photos: options.FrontPhotos = None,
-    profile_photos: options.ProfilePhotos = None,
-    cephalograms: options.Cephalograms = None,
+    folders: Folders,
 ) -> None:
     """Show how each column was understood, and every problem."""
     from rich.console import Console
@@ -44,8 +42,8 @@ def check(
 
     if write_columns and write_columns.exists():
         raise InputError(f"{write_columns} exists already. Edit it, or choose another name.")
-    column_map = load_column_map(columns) if columns else ColumnMap()
-    read = read_tables(tables, column_map, encoding, sheet)
+    column_map = load_column_map(tables.columns) if tables.columns else ColumnMap()
+    read = read_tables(tables.tables, column_map, tables.encoding, tables.sheet)
     console = Console(markup=False, emoji=False, highlight=False)
     for table in read:
         _show_columns(console, table)
@@ -57,13 +55,13 @@ def check(
         if unsettled:
             return
     given = {
-        "front_photo": front_photos,
-        "profile_photo": profile_photos,
-        "cephalogram": cephalograms,
+        "front_photo": folders.front_photos,
+        "profile_photo": folders.profile_photos,
+        "cephalogram": folders.cephalograms,
     }
-    folders = {field: folder for field, folder in given.items() if folder}
-    cohort = assemble(read, column_map, as_of=as_of.date() if as_of else None, folders=folders)
-    _show_cohort(console, cohort, read, list(folders))
+    by_field = {field: folder for field, folder in given.items() if folder}
+    cohort = assemble(read, column_map, as_of=tables.day, folders=by_field)
+    _show_cohort(console, cohort, read, list(by_field))
 
 
 def _show_columns(console: "Console", table: "Table") -> None:

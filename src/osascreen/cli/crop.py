@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from osascreen.cli import options
+from osascreen.cli.groups import grouped
+from osascreen.cli.images import Finder
 
 
 class Kind(StrEnum):
@@ -15,19 +17,20 @@ class Kind(StrEnum):
     CEPHALOGRAM = "cephalogram"
 
 
+@grouped
 def crop(
+    *,
     images: Annotated[
         list[str], typer.Argument(metavar="IMAGE...", help="Photos or X-rays, or folders of them.")
     ],
     kind: Annotated[Kind, typer.Option(help="What the images should show.")],
     output: options.Output = Path("osascreen-crop"),
-    boxes: options.Boxes = None,
-    backbone: options.Backbone = None,
+    finder: Finder,
 ) -> None:
     """Find the anatomy in photos or lateral X-rays, and make a contact sheet to check by eye."""
     from osascreen import cropping
 
-    result = cropping.crop(images, kind=kind.value, boxes=boxes, backbone=backbone)
+    result = cropping.crop(images, kind=kind.value, boxes=finder.boxes, backbone=finder.backbone)
     *_, report = result.save(output)
     refused = sum(photo.problem is not None for photo in result.photos)
     typer.echo(f"Cropped {len(result.photos) - refused} of {len(result.photos)}. See {report}")

@@ -5,12 +5,17 @@ from typing import Annotated
 
 import typer
 
-from osascreen.cli import model_options, options
+from osascreen.cli import options
+from osascreen.cli.groups import grouped
+from osascreen.cli.images import Finder
+from osascreen.cli.language_models import Backend, Llm, Vlm
 
 
+@grouped
 def exam(
-    vlm: model_options.Vlm,
-    llm: model_options.Llm,
+    *,
+    vlm: Vlm,
+    llm: Llm,
     photos: Annotated[
         list[str] | None,
         typer.Argument(
@@ -18,27 +23,21 @@ def exam(
         ),
     ] = None,
     output: options.Output = Path("osascreen-exam"),
-    server: model_options.Server = None,
-    llm_server: model_options.LlmServer = None,
-    allow_remote: model_options.AllowRemote = False,
-    concurrency: model_options.Concurrency = 8,
-    timeout: model_options.Timeout = 120,
-    precision: model_options.Precision = "auto",
-    boxes: options.Boxes = None,
-    backbone: options.Backbone = None,
+    backend: Backend,
+    finder: Finder,
 ) -> None:
     """Test whether a pair of language models is fit to write evidence cards."""
     from rich.console import Console
     from rich.table import Table
 
     from osascreen import examining
-    from osascreen.evidence.models import ModelOptions
 
-    models = ModelOptions(
-        vlm or "", llm or "", server, llm_server, allow_remote, concurrency, timeout, precision
-    )
     result = examining.exam(
-        models, photos or (), traces=output / "traces", boxes=boxes, backbone=backbone
+        backend.running(vlm, llm),
+        photos or (),
+        traces=output / "traces",
+        boxes=finder.boxes,
+        backbone=finder.backbone,
     )
     *_, report = result.save(output)
 

@@ -6,8 +6,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from osascreen.cli import model_options, options
-from osascreen.cli.shared import cards_from, cohort_from, images_from
+from osascreen.cli import options
+from osascreen.cli.groups import grouped
+from osascreen.cli.images import Finder, Folders
+from osascreen.cli.language_models import CardWriters
+from osascreen.cli.tables import Tables
 
 Formats = Annotated[
     str,
@@ -34,8 +37,10 @@ DecideBy = Annotated[
 ]
 
 
+@grouped
 def screen(
-    tables: options.Tables,
+    *,
+    tables: Tables,
     output: options.Output = Path("osascreen-screen"),
     formats: Formats = "csv,xlsx,html",
     model: options.ModelFile = None,
@@ -45,38 +50,19 @@ def screen(
     max_wait: MaxWait = None,
     neck_by_sex: options.NeckBySex = False,
     seed: Annotated[int, typer.Option(help="Screening draws no random numbers.", hidden=True)] = 0,
-    columns: options.Columns = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    as_of: options.AsOf = None,
-    front_photos: options.FrontPhotos = None,
-    profile_photos: options.ProfilePhotos = None,
-    cephalograms: options.Cephalograms = None,
-    backbone: options.Backbone = None,
-    boxes: options.Boxes = None,
+    folders: Folders,
+    finder: Finder,
     evidence: Evidence = False,
     decide_by: DecideBy = "model",
-    vlm: model_options.Vlm = None,
-    llm: model_options.Llm = None,
-    server: model_options.Server = None,
-    llm_server: model_options.LlmServer = None,
-    allow_remote: model_options.AllowRemote = False,
-    concurrency: model_options.Concurrency = 8,
-    timeout: model_options.Timeout = 120,
-    precision: model_options.Precision = "auto",
-    exam: model_options.ExamFile = None,
+    writers: CardWriters,
 ) -> None:
     """Rank a waiting list: who should get a sleep study first, and why."""
     from osascreen import screening
     from osascreen.reports.screening_terminal import show
 
     chosen = screening.as_formats(formats)
-    written = cards_from(
-        output, vlm, llm, server, llm_server, allow_remote, concurrency, timeout, precision, exam
-    )
-    cohort = cohort_from(
-        tables, columns, encoding, sheet, as_of, front_photos, profile_photos, cephalograms
-    )
+    written = writers.traced_in(output)
+    cohort = tables.read(folders)
     screening.require_room(len(cohort), chosen)
     result = screening.screen(
         cohort,
@@ -86,7 +72,7 @@ def screen(
         slots=slots,
         max_wait=max_wait,
         neck_by_sex=neck_by_sex,
-        images=images_from(output, backbone, boxes),
+        images=finder.cached_in(output),
         illustrate="html" in chosen,
         evidence=written or evidence,
         decide_by=decide_by,
@@ -98,6 +84,10 @@ def demo(
     output: options.Output = Path("osascreen-demo"), formats: Formats = "csv,xlsx,html"
 ) -> None:
     """Screen a bundled, synthetic waiting list."""
+    from osascreen import screening
+    from osascreen.reports.screening_terminal import show
+
     table = Path(str(files("osascreen") / "demo" / "synthetic-waiting-list.csv"))
-    screen([table], output, formats, slots=10)
+    result = screening.screen(table, slots=10)
+    show(result, result.save(output, formats))
     typer.echo(f"These patients are synthetic. Their table is {table}")

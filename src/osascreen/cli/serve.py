@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from osascreen import extras
-from osascreen.cli import options
+from osascreen.cli import images, options
 from osascreen.errors import InputError
 
 _NETWORK = "Serving the network"
@@ -23,7 +23,7 @@ def serve(
     sensitivity: options.Sensitivity = None,
     neck_by_sex: options.NeckBySex = False,
     browser: Annotated[bool, typer.Option(help="Open the page, when run from a terminal.")] = True,
-    backbone: options.Backbone = None,
+    backbone: images.Backbone = None,
     host: Annotated[
         str,
         typer.Option(

@@ -1,0 +1,53 @@
+"""`evaluate` and `calibrate`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+from osascreen.cli import options
+from osascreen.cli.groups import grouped
+from osascreen.cli.images import Finder, Folders
+from osascreen.cli.tables import Tables
+
+
+def _with_a_model(job: Literal["evaluate", "calibrate"], summary: str) -> Callable[..., None]:
+    """The two commands differ only in the library function that they call."""
+
+    def command(
+        *,
+        tables: Tables,
+        output: options.Output = Path(f"osascreen-{job}"),
+        model: options.ModelFile = None,
+        ahi: options.BuiltinAhi = None,
+        index: options.Index = None,
+        sensitivity: options.Sensitivity = None,
+        slots: options.Slots = None,
+        neck_by_sex: options.NeckBySex = False,
+        caveat: options.Caveat = "",
+        seed: options.Seed = 0,
+        folders: Folders,
+        finder: Finder,
+    ) -> None:
+        from osascreen import training
+        from osascreen.reports.evaluation_terminal import show
+
+        result = {"evaluate": training.evaluate, "calibrate": training.calibrate}[job](
+            tables.read(folders),
+            model,
+            ahi=ahi,
+            index=index,
+            sensitivity=sensitivity,
+            slots=slots,
+            neck_by_sex=neck_by_sex,
+            caveat=caveat,
+            images=finder.cached_in(output),
+            seed=seed,
+        )
+        show(result.assessment, result.study, result.save(output))
+
+    command.__name__, command.__doc__ = job, summary
+    return grouped(command)
+
+
+evaluate = _with_a_model("evaluate", "Test a fixed model on patients with outcomes.")
+calibrate = _with_a_model("calibrate", "Adapt a model's probabilities and thresholds to a clinic.")
