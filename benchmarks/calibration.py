@@ -16,7 +16,7 @@ from osascreen.training.evaluating import apply_to
 def halvings(table: pd.DataFrame, count: int) -> dict[str, float]:
     """The mean of each figure in the half that the calibration did not see."""
     builtin = builtin_model()
-    judge, values = apply_to(table, builtin, None, None, False, None, 0)
+    judge, values = apply_to(table, builtin)
     case, male = judge.truth.y == 1, judge.patients.male
     before = builtin.predict(values, male).probability
     figures = []

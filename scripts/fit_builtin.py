@@ -22,7 +22,7 @@ from osascreen.risk.inputs import field_input
 from osascreen.risk.model import Model, Prediction
 from osascreen.risk.model_file import main_thresholds, save_model
 from osascreen.risk.thresholds import DEFAULT_SENSITIVITY
-from osascreen.training.units import cohort_digests
+from osascreen.training.fingerprint import Fingerprint
 
 INPUTS = [field_input(name) for name in CORE]
 CREDIT = (
@@ -107,7 +107,7 @@ def build(tables: Path, cutoff: float) -> Model:
         for place, found in checks.items()
         for name, value in found.items()
     }
-    card = replace(model.card, validation=validation, fitted_on=cohort_digests(taipei.cohort))
+    card = replace(model.card, validation=validation, fitted_on=Fingerprint.of(taipei).kept())
     return replace(model, card=card)
 
 

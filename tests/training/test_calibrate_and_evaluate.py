@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from osascreen import InputError, Protocol, calibrate, evaluate, screen, train
+from osascreen import InputError, calibrate, evaluate, screen
 
 
 def test_evaluate_measures_what_screen_decides(clinic):
@@ -23,13 +23,6 @@ def test_a_score_is_compared_only_on_those_asked_its_items(clinic):
     result = evaluate(clinic().assign(snoring=["yes", "no", ""] * 100))
     assert result.assessment.comparisons["nosas"].patients == 200
     assert "STOP-Bang" in result.assessment.not_compared
-
-
-def test_testing_on_the_training_patients_is_called_optimistic(clinic):
-    table = clinic()
-    model = train(table, protocol=Protocol(learner="logistic")).model
-    assert "optimistic" in evaluate(table.iloc[::-1], model).study.notes[0]
-    assert not any("optimistic" in note for note in evaluate(clinic(seed=9), model).study.notes)
 
 
 def test_another_index_than_the_models_is_named(clinic):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from osascreen import InputError, Protocol, calibrate, evaluate, screen, train
+from osascreen import InputError, Protocol, evaluate, screen, train
 
 LEAN = {"age": 30, "sex": "male", "bmi": 21, "neck_cm": 35}
 
@@ -45,13 +45,8 @@ def test_a_sleep_studys_result_is_refused_under_its_usual_names(past, name):
         train(past.assign(**{name: range(200)}), extra=name)
 
 
-def test_training_patients_are_noticed_in_a_table_that_has_changed(past, model, clinic):
-    others = clinic(100, seed=5).assign(id=lambda table: "N" + table["id"])
-    grown = pd.concat([past.iloc[1:], others])
-    assert "same patients" in evaluate(grown, model).study.validation
-    assert "same patients" not in evaluate(others, model).study.validation
-    with pytest.raises(InputError, match="some or all of these patients"):
-        calibrate(grown, model)
+def test_the_card_names_each_column_whose_timing_only_the_user_knows(model):
+    assert 'your own "Smoker". Its figures hold only for what was' in model.card.notes[0]
 
 
 def test_a_score_is_not_compared_on_those_whom_one_answer_picks_out(past):

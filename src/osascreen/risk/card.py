@@ -42,7 +42,7 @@ class Card:
     caveat: str = ""
     """Shown with every result, such as that the label was a stand-in."""
     fitted_on: Sequence[str] = ()
-    """A digest of each whole cohort that shaped the model, to notice a test on the same one."""
+    """Digests of the cohorts that shaped the model, to notice a test on the same patients."""
     is_score: bool = False
     """Whether its controls were gathered apart from its cases, so that it gives no probability."""
 

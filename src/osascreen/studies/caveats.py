@@ -1,16 +1,15 @@
 """The words that go with every table and figure of a study."""
 
 from osascreen.cohort import Cohort
-from osascreen.risk.card import Outcome
-from osascreen.training.outcomes import OWN_LABEL
+from osascreen.training.outcomes import Truth
 
 SYNTHETIC_ID = "synthetic"
 """A generated patient's id starts with this, so the mark survives renaming or editing the table."""
 SYNTHETIC = "Synthetic data: this says nothing about real patients."
 
 
-def caveat_for(cohort: Cohort, outcome: Outcome, given: str) -> str:
+def caveat_for(cohort: Cohort, truth: Truth, given: str) -> str:
     """The user's own words, then whatever the cohort itself calls for."""
     generated = cohort["id"].str.casefold().str.startswith(SYNTHETIC_ID, na=False).any()
-    said = [given.strip(), SYNTHETIC * bool(generated), OWN_LABEL * (outcome.cutoff is None)]
+    said = [given.strip(), SYNTHETIC * bool(generated), truth.caveat]
     return " ".join(filter(None, said))

@@ -49,4 +49,6 @@ def _described(group: Spread | Frequency) -> str | None:
         return None
     if isinstance(group, Frequency):
         return f"{group.count:,} ({percent(group.share)})"
-    return f"{number(group.mean, 1)} ± {number(group.sd, 1)}"
+    # A ratio, such as that of waist to hip, would differ in no group at one decimal.
+    digits = 2 if abs(group.mean or 0) < 2 else 1
+    return f"{number(group.mean, digits)} ± {number(group.sd, digits)}"

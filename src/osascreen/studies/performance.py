@@ -6,8 +6,10 @@ from typing import Self
 import numpy as np
 
 from osascreen.arrays import Bools, Floats, Ints
-from osascreen.evaluation import bootstrap_metrics
+from osascreen.evaluation import bootstrap_metrics, roc_curve
 from osascreen.evaluation.auroc import auroc_estimate
+from osascreen.evaluation.formats import number
+from osascreen.reports.plots.curves import Trace
 from osascreen.reports.study_contents import Cell, Column
 from osascreen.risk.model import Prediction
 
@@ -67,6 +69,20 @@ class Bench:
     def auroc(self, score: Floats) -> float | None:
         rows = self.rows
         return auroc_estimate(self.outcome[rows] == 1, score[rows], self.units[rows]).value
+
+    def traces(self, *contenders: Contender) -> list[Trace]:
+        """The ROC curve of each that has one, with its AUROC and a dot at its decision."""
+        traces = []
+        for each in contenders:
+            if curve := roc_curve(self.outcome, each.score):
+                note = f"({number(self.auroc(each.score))})"
+                traces.append(Trace(each.label, curve, note, self._point(each.referred)))
+        return traces
+
+    def _point(self, referred: Bools | None) -> tuple[float, float] | None:
+        if referred is None:
+            return None
+        return float(referred[self.outcome == 0].mean()), float(referred[self.outcome == 1].mean())
 
     def measure(self, contender: Contender) -> dict[str, Cell]:
         """A cell for each of `METRIC_COLUMNS`, and the label under `screener`."""

@@ -6,32 +6,35 @@ from dataclasses import replace
 
 from osascreen.evaluation import Study
 from osascreen.risk.builtin import builtin_model
+from osascreen.risk.card import Card
 from osascreen.risk.learners import LABELS
 from osascreen.risk.model import Model
 from osascreen.risk.phrases import listed
 from osascreen.training.building import Builder, Built
+from osascreen.training.describing import describe, seen_before
 from osascreen.training.judging import Judge
 from osascreen.training.protocol import FOLDS
 from osascreen.training.result import Evaluation
 from osascreen.training.validating import BUILTIN
 
 
-def card_notes(model: Model) -> list[str]:
-    if model.card.learner != "svm":
-        return []
-    return [
-        "This model is an SVM. Its support vectors are patients' rows, so the model file is "
-        "patient data: store and share it as you would the table."
-    ]
+def card_notes(card: Card) -> list[str]:
+    notes = []
+    if card.learner == "svm":
+        notes.append(
+            "This model is an SVM. Its support vectors are patients' rows, so the model file is "
+            "patient data: store and share it as you would the table."
+        )
+    if own := dict.fromkeys(f'"{each.column}"' for each in card.inputs if each.column):
+        notes.append(
+            f"The model reads your own {listed(list(own))}. Its figures hold only for what was "
+            "recorded before the sleep study, which the table cannot show."
+        )
+    return notes
 
 
 def study(
-    judge: Judge,
-    builder: Builder,
-    final: Built,
-    model: Model,
-    chosen: Counter[str],
-    notes: Sequence[str],
+    builder: Builder, final: Built, model: Model, chosen: Counter[str], notes: Sequence[str]
 ) -> Study:
     protocol, learner = builder.protocol, model.card.learner
     if protocol.holdout is None:
@@ -62,9 +65,8 @@ def study(
             f"Random undersampling to 1:{protocol.undersample}, in the training rows only. "
             "Probabilities were then recalibrated on all the training rows."
         )
-    return replace(
-        judge.study("Training", model, validation, notes), model=built, imbalance=imbalance
-    )
+    described = describe(builder.judge, "Training", model, validation, notes)
+    return replace(described, model=built, imbalance=imbalance)
 
 
 def with_builtin_verdict(result: Evaluation, judge: Judge) -> Evaluation:
@@ -73,7 +75,7 @@ def with_builtin_verdict(result: Evaluation, judge: Judge) -> Evaluation:
     test = comparison.auroc_test if comparison else None
     if test is None or test.first is None or test.second is None:
         return result
-    notes = judge.seen_before(builtin_model().card)
+    notes = seen_before(judge, builtin_model().card)
     if not (test.difference.low or 0) > 0:
         notes.insert(
             0,

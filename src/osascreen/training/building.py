@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from osascreen.arrays import Bools, Floats, Ints
+from osascreen.arrays import Bools
 from osascreen.evaluation import compare_aurocs
-from osascreen.patients import Patients
 from osascreen.risk.card import Card
 from osascreen.risk.fitting import Candidate, Labelled, Search, core_needs, fit_variant
+from osascreen.risk.inputs import Input
 from osascreen.risk.learners import LEARNERS
 from osascreen.risk.model import FittedSource, Model
 from osascreen.risk.variant import Needs, Variant
-from osascreen.training.protocol import Protocol
+from osascreen.training.judging import Judge
+from osascreen.training.protocol import NETWORK_HOLDOUT, TRAINED, Protocol
 from osascreen.training.stacking import cross_fit
 
 LEAST_PER_VARIANT = 8
@@ -37,15 +39,38 @@ class Built:
 class Builder:
     """Everything that a fit needs, but for which rows to learn from."""
 
-    patients: Patients
+    judge: Judge
     card: Card
     values: pd.DataFrame
-    y: Floats
-    units: Ints
     protocol: Protocol
-    seed: int
     comparable: Bools | None = None
     """The rows that the fusion may learn from, if not all. A source learns from every row."""
+
+    @classmethod
+    def of(
+        cls, judge: Judge, fields: Sequence[Input], protocol: Protocol, sensitivity: float | None
+    ) -> Self:
+        """For a model of `fields` and of every source that read the patients."""
+        sources = judge.patients.sources
+        inputs = [*fields, *(Input(name, each.label, "source") for name, each in sources.items())]
+        # The learner and the counts are filled in once there is a fit.
+        card = Card(TRAINED, judge.truth.outcome, inputs, {}, "logistic", 0, 0, sensitivity)
+        builder = cls(judge, card, judge.patients.values(inputs), protocol)
+        if builder.cheap or protocol.holdout is not None:
+            return builder
+        return replace(builder, protocol=replace(protocol, holdout=NETWORK_HOLDOUT))
+
+    @property
+    def cheap(self) -> bool:
+        """Whether it can be repeated in every fold."""
+        return all(source.cheap for source in self.judge.patients.sources.values())
+
+    @property
+    def complete(self) -> Bools:
+        """The rows that the main formula can score."""
+        readings = self.judge.patients.readings
+        stand_ins = {name: np.where(each.usable, 0, np.nan) for name, each in readings.items()}
+        return self.needs(list(readings)).met(self.values.assign(**stand_ins))
 
     @property
     def clinical(self) -> tuple[str, ...]:
@@ -59,25 +84,22 @@ class Builder:
 
     def build(self, rows: Bools, *, compare: bool = False) -> Built:
         """Fit on `rows` alone. `compare` also fits each source and the clinical inputs alone."""
-        values, fitted = self.values.copy(), {}
-        for name, source in self.patients.sources.items():
-            reading = self.patients.readings[name]
-            members, values[name] = cross_fit(source, reading, rows, self.y, self.units, self.seed)
+        judge, values, fitted = self.judge, self.values.copy(), {}
+        for name, source in judge.patients.sources.items():
+            members, values[name] = cross_fit(
+                source, judge.patients.readings[name], rows, judge.truth.y, judge.units, judge.seed
+            )
             fitted[name] = FittedSource(source.settings(), members)
-        known = np.nan_to_num(self.y).astype(int)
-        data = Labelled(values, known, self.units, self.patients.male)
-        data = data.take(rows if self.comparable is None else rows & self.comparable)
+        data = judge.labelled(values, rows if self.comparable is None else rows & self.comparable)
 
         sources = tuple(fitted)
-        main = self.needs(sources)
+        main, plain = self.needs(sources), Search(seed=judge.seed)
         candidates, chosen = self._choose(main, data)
         variants = {main: candidates[chosen].variant}
         for needs in self._fallbacks(sources):
             own = data.take(needs.met(data.values))
             if needs not in variants and own.smaller_class() >= LEAST_PER_VARIANT:
-                variants[needs] = fit_variant(
-                    needs, "logistic", own, Search(seed=self.seed)
-                ).variant
+                variants[needs] = fit_variant(needs, "logistic", own, plain).variant
         alone = {}
         if compare and len(sources) + bool(self.clinical) > 1:
             single = {name: self.needs([name], clinical=False) for name in sources}
@@ -100,7 +122,7 @@ class Builder:
         data, asked = data.take(needs.met(data.values)), self.protocol.learner
         # With one input there is nothing to fuse, and any learner ranks patients alike at best.
         tried = [asked] if asked != "auto" else LEARNERS if len(needs.inputs) > 1 else ["logistic"]
-        search = self.protocol.search(self.seed)
+        search = self.protocol.search(self.judge.seed)
         candidates = {name: fit_variant(needs, name, data, search) for name in tried}
         return candidates, asked if asked != "auto" else simplest_adequate(candidates, data)
 

@@ -11,12 +11,12 @@ from osascreen.cohort import CohortLike
 from osascreen.errors import InputError
 from osascreen.patients import ImageOptions, model_files
 from osascreen.risk.builtin import ModelLike, as_model
-from osascreen.risk.fitting import Labelled
 from osascreen.risk.model import Model, Prediction
 from osascreen.risk.phrases import listed
-from osascreen.training.evaluating import apply_to, with_caveat
+from osascreen.training.describing import describe, seen_before, short_of_cases, with_caveat
+from osascreen.training.evaluating import apply_to
 from osascreen.training.judging import Judge
-from osascreen.training.outcomes import OWN_LABEL, require_patients
+from osascreen.training.measuring import measure, rival
 from osascreen.training.protocol import TRAINED
 from osascreen.training.result import Evaluation
 from osascreen.training.splits import Split, cross_validation
@@ -44,16 +44,15 @@ def calibrate(
     as they are. The figures come from cross-validation, and `.model` from all the patients.
     """
     original = with_caveat(as_model(model, ahi).at_sensitivity(sensitivity), caveat)
-    judge, values = apply_to(cohort, original, index, slots, neck_by_sex, images, seed)
-    if original.card.name.endswith(TRAINED) and judge.seen_before(original.card):
+    judge, values = apply_to(cohort, original, index, neck_by_sex, images, seed)
+    notes = seen_before(judge, original.card)
+    if notes and original.card.name.endswith(TRAINED):
         raise InputError(
             "This model was fitted on some or all of these patients, so it would set its "
             "thresholds too high on them. Calibrate on other patients only, or train again on all."
         )
     before = judge.patients.predict(original, values)
-    require_patients(
-        judge.truth, judge.units, judge.learnable, "Calibration", LEAST_PER_CLASS, LEAST_PATIENTS
-    )
+    judge.require(judge.learnable, "Calibration", LEAST_PER_CLASS, LEAST_PATIENTS)
     usable = calibratable(original, judge, values)
     if not usable.variants:
         inputs = listed([each.label for each in original.card.inputs])
@@ -61,15 +60,14 @@ def calibrate(
         rows = judge.learnable & max(
             (variant.needs.met(values) for variant in original.variants), key=np.count_nonzero
         )
-        require_patients(judge.truth, judge.units, rows, job, LEAST_PER_CLASS, LEAST_PATIENTS)
+        judge.require(rows, job, LEAST_PER_CLASS, LEAST_PATIENTS)
 
     complete = usable.variants[0].needs.met(values)
-    folds = cross_validation(judge.truth.y, judge.learnable, complete, judge.units, _FOLDS, seed)
+    folds = cross_validation(judge, complete, _FOLDS)
     prediction = recalibrated_out_of_fold(usable, judge, values, folds)
     adapted = _described(recalibrated(usable, judge, values, judge.learnable), judge, values)
 
-    notes = judge.seen_before(original.card)
-    notes += judge.short_of_cases(judge.learnable & complete, adapted.card)
+    notes += short_of_cases(judge, judge.learnable & complete, adapted.card)
     if lost := [each.label for each in original.card.inputs if each not in adapted.card.inputs]:
         notes.append(
             f"Too few patients have {listed(lost)}, so the calibrated model does not use it."
@@ -79,33 +77,32 @@ def calibrate(
         "left that patient out. The delivered model is calibrated on all of them."
     )
     study = replace(
-        judge.study("Calibration", adapted, validation, notes),
+        describe(judge, "Calibration", adapted, validation, notes),
         updating="The intercept, slope and thresholds were refitted; the weights were kept.",
     )
     where = f" (rate at {original.card.foreign_site})" if original.card.foreign_site else ""
-    rival = judge.rival("uncalibrated", f"Before calibration{where}", "model", before)
-    return judge.evaluate(
-        adapted, values, prediction, study, is_new=True, rivals=[rival], read=model_files(model)
+    rivals = [rival(judge.patients, "uncalibrated", f"Before calibration{where}", "model", before)]
+    return measure(
+        judge,
+        adapted,
+        values,
+        prediction,
+        study,
+        is_new=True,
+        slots=slots,
+        rivals=rivals,
+        read=model_files(model),
     )
-
-
-def _labelled(judge: Judge, values: pd.DataFrame, rows: Bools) -> Labelled:
-    y = np.nan_to_num(judge.truth.y).astype(int)
-    return Labelled(values, y, judge.units, judge.patients.male).take(rows)
 
 
 def calibratable(model: Model, judge: Judge, values: pd.DataFrame) -> Model:
     """Keep the variants that enough of these patients can calibrate."""
 
-    def enough(data: Labelled) -> bool:
-        patients = len(np.unique(data.units))
-        return data.smaller_class() >= LEAST_PER_CLASS and patients >= LEAST_PATIENTS
+    def enough(rows: Bools) -> bool:
+        counts = judge.count(judge.learnable & rows)
+        return min(counts) >= LEAST_PER_CLASS and sum(counts) >= LEAST_PATIENTS
 
-    kept = [
-        variant
-        for variant in model.variants
-        if enough(_labelled(judge, values, judge.learnable & variant.needs.met(values)))
-    ]
+    kept = [variant for variant in model.variants if enough(variant.needs.met(values))]
     return replace(model, variants=kept)
 
 
@@ -113,7 +110,7 @@ def recalibrated(model: Model, judge: Judge, values: pd.DataFrame, rows: Bools) 
     """Each variant learns from every patient in `rows` whom it could score."""
     variants = []
     for variant in model.variants:
-        data = _labelled(judge, values, rows & variant.needs.met(values))
+        data = judge.labelled(values, rows & variant.needs.met(values))
         if data.smaller_class():
             variants.append(
                 variant.recalibrated(variant.needs.select(data.values), data.y, data.male)
@@ -136,6 +133,7 @@ def _described(model: Model, judge: Judge, values: pd.DataFrame) -> Model:
     card, outcome = model.card, judge.truth.outcome
     y = judge.truth.y[judge.learnable & ~np.isnan(judge.patients.predict(model, values).excess)]
     origin = f"Its weights were fitted on {card.patients:,} patients, before this calibration."
+    seen = judge.fingerprint.is_among(card.fitted_on)
     new = replace(
         card,
         name=f"calibrated {card.name.removeprefix('calibrated ')}",
@@ -145,8 +143,8 @@ def _described(model: Model, judge: Judge, values: pd.DataFrame) -> Model:
         cases=int(y.sum()),
         foreign_site="",
         # The cohort that made it a score cannot make it a probability.
-        is_score=judge.has_unstudied_controls or (card.is_score and bool(judge.seen_before(card))),
+        is_score=judge.has_unstudied_controls or (card.is_score and seen),
         notes=card.notes if card.name.startswith("calibrated ") else [origin, *card.notes],
     )
     sources = {name: source for name, source in model.sources.items() if name in used}
-    return with_caveat(Model(new, model.variants, sources), OWN_LABEL * (outcome.cutoff is None))
+    return with_caveat(Model(new, model.variants, sources), judge.truth.caveat)

@@ -1,7 +1,5 @@
 """Testing a fixed model on patients with outcomes."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from osascreen.cohort import CohortLike, as_cohort
@@ -9,8 +7,10 @@ from osascreen.patients import ImageOptions, model_files, prepare, sources_of
 from osascreen.risk.builtin import ModelLike, as_model
 from osascreen.risk.model import Model
 from osascreen.risk.reasons import foreign_rate
+from osascreen.training.describing import describe, seen_before, with_caveat
 from osascreen.training.judging import Judge
-from osascreen.training.outcomes import read_truth, require_dated_ages
+from osascreen.training.measuring import measure
+from osascreen.training.outcomes import read_truth
 from osascreen.training.result import Evaluation
 
 
@@ -33,9 +33,9 @@ def evaluate(
     figure: use it for synthetic data or a stand-in label.
     """
     fixed = with_caveat(as_model(model, ahi).at_sensitivity(sensitivity), caveat)
-    judge, values = apply_to(cohort, fixed, index, slots, neck_by_sex, images, seed)
+    judge, values = apply_to(cohort, fixed, index, neck_by_sex, images, seed)
     card, outcome = fixed.card, judge.truth.outcome
-    notes = judge.seen_before(card)
+    notes = seen_before(judge, card)
     validation = (
         "The model was fixed before these data were read. The figures hold only if it was not "
         "fitted on these patients."
@@ -46,33 +46,24 @@ def evaluate(
         notes.append(f"The model predicts {card.outcome.label}, and is tested on {outcome.label}.")
     if card.foreign_site:
         notes.append(f"{foreign_rate(card)} osascreen calibrate adapts it to your clinic.")
-    study = judge.study("Evaluation", fixed, validation, notes)
+    study = describe(judge, "Evaluation", fixed, validation, notes)
     prediction = judge.patients.predict(fixed, values)
-    return judge.evaluate(fixed, values, prediction, study, is_new=False, read=model_files(model))
+    return measure(
+        judge, fixed, values, prediction, study, is_new=False, slots=slots, read=model_files(model)
+    )
 
 
 def apply_to(
     cohort: CohortLike,
     model: Model,
-    index: str | None,
-    slots: int | None,
-    neck_by_sex: bool,
-    images: ImageOptions | None,
-    seed: int,
+    index: str | None = None,
+    neck_by_sex: bool = False,
+    images: ImageOptions | None = None,
+    seed: int = 0,
 ) -> tuple[Judge, pd.DataFrame]:
     """Check the outcomes, and only then read the images and the model's inputs."""
     table, outcome = as_cohort(cohort), model.card.outcome
-    require_dated_ages(table)
     truth = read_truth(table, outcome.cutoff, index, prefer=outcome.index)
     with (images or ImageOptions()).workspace() as workspace:
         patients = prepare(table, sources_of(model, workspace), neck_by_sex=neck_by_sex)
-        return Judge.of(patients, truth, slots, seed), patients.values_for(model)
-
-
-def with_caveat(model: Model, caveat: str) -> Model:
-    if caveat in model.card.caveat:
-        return model
-    sentence = caveat.strip().rstrip(".") + "."
-    return replace(
-        model, card=replace(model.card, caveat=f"{sentence} {model.card.caveat}".strip())
-    )
+        return Judge.of(patients, truth, seed), patients.values_for(model)

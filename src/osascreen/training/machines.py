@@ -13,7 +13,6 @@ from osascreen.arrays import Bools
 from osascreen.confounding import comparable, saw_both
 from osascreen.errors import InputError
 from osascreen.training.judging import Judge
-from osascreen.training.outcomes import require_patients
 
 LEAST_COMPARABLE = 10
 """Patients of each class."""
@@ -53,7 +52,7 @@ def protect(judge: Judge, complete: Bools) -> Protection:
         "The X-ray machine is associated with the outcome. Training, counting only those who can "
         "be compared with the other class on their own machine,"
     )
-    require_patients(judge.truth, judge.units, rows & complete & allowed, job, LEAST_COMPARABLE)
+    judge.require(rows & complete & allowed, job, LEAST_COMPARABLE)
     note = (
         "The X-ray machine is associated with the outcome, so the protection is on: the final "
         f"formula was fitted on the {int(allowed[rows].sum()):,} of "

@@ -1,17 +1,17 @@
-"""Reading the outcome, and refusing a cohort that cannot support the job."""
+"""Reading who is a case."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from osascreen.arrays import Bools, Floats, Ints
+from osascreen.arrays import Floats
 from osascreen.cohort import Cohort
 from osascreen.cohort.fields import INDICES
 from osascreen.errors import InputError
 from osascreen.evaluation.flow import NO_OUTCOME
 from osascreen.risk.card import Outcome
 
-OWN_LABEL = "The outcome is the table's own yes-or-no label, not a measured AHI."
+_OWN_LABEL = "The outcome is the table's own yes-or-no label, not a measured AHI."
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,20 @@ class Truth:
     y: Floats
     notes: tuple[str, ...]
 
+    @property
+    def caveat(self) -> str:
+        return _OWN_LABEL if self.outcome.cutoff is None else ""
+
 
 def read_truth(
     cohort: Cohort, cutoff: float | None, index: str | None, prefer: str = "ahi"
 ) -> Truth:
     """Take cases from `index`, else from `prefer` or whichever outcome the table has."""
+    if cohort.ages_assume_today:
+        raise InputError(
+            "Some ages would be taken from a birth date and today's date, not the day of the sleep "
+            'study. Add an "age" or a "visit_date" column, or give that day with --as-of.'
+        )
     present = [name for name in (*INDICES, "outcome") if cohort[name].notna().any()]
     if not present:
         # The notes say why a column that looks like an outcome was left unused.
@@ -52,24 +61,3 @@ def read_truth(
             "outcome was used. People never studied make a screen look better than it is."
         )
     return Truth(Outcome(chosen, cutoff), y, tuple(notes))
-
-
-def require_patients(
-    truth: Truth, units: Ints, rows: Bools, job: str, each: int, total: int = 0
-) -> None:
-    """Stop unless `rows` hold `each` cases, `each` non-cases and `total` patients."""
-    cases, others = (len(np.unique(units[rows & (truth.y == value)])) for value in (1, 0))
-    if min(cases, others) < each or cases + others < total:
-        in_all = f", and {total} patients in all" if total else ""
-        raise InputError(
-            f"{job} needs at least {each} adults with {truth.outcome.label} and {each} without"
-            f"{in_all}. There are {cases} with and {others} without."
-        )
-
-
-def require_dated_ages(cohort: Cohort) -> None:
-    if cohort.ages_assume_today:
-        raise InputError(
-            "Some ages would be taken from a birth date and today's date, not the day of the sleep "
-            'study. Add an "age" or a "visit_date" column, or give that day with --as-of.'
-        )

@@ -8,6 +8,7 @@ from osascreen.risk.learners import LEARNERS, Criterion
 from osascreen.risk.phrases import listed
 
 FOLDS = 5
+LEAST_PER_CLASS = 20
 NETWORK_HOLDOUT = 0.2
 TRAINED = "trained model"
 

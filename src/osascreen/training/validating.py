@@ -1,28 +1,27 @@
 """Testing the whole building procedure on patients whom it never saw."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from functools import partial
 
 import numpy as np
-from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from osascreen.arrays import Floats
+from osascreen.arrays import Bools, Floats
 from osascreen.evaluation import Screener
 from osascreen.evaluation.comparisons import Role
-from osascreen.progress import track
+from osascreen.parallel import side_by_side
 from osascreen.risk.builtin import CUTOFFS, DEFAULT_CUTOFF, builtin_model
 from osascreen.risk.learners import LABELS
 from osascreen.risk.model import Model, Prediction
-from osascreen.training.building import Builder, Built
+from osascreen.training.building import LEAST_PER_VARIANT, Builder, Built
 from osascreen.training.calibrating import calibratable, recalibrated_out_of_fold
 from osascreen.training.judging import Judge
-from osascreen.training.splits import Split
+from osascreen.training.measuring import rival
+from osascreen.training.splits import Split, by_site
 from osascreen.training.stacking import controls
 
-T = TypeVar("T")
 BUILTIN = "builtin_recalibrated"
 
 
@@ -37,31 +36,30 @@ class OutOfFold:
     def __post_init__(self) -> None:
         self.ours = Prediction.empty(self.rows)
 
-    def rival(self, name: str, label: str, role: Role) -> Prediction:
+    def model(self, name: str, label: str, role: Role) -> Prediction:
         return self.models.setdefault((name, label, role), Prediction.empty(self.rows))
 
 
-def run_all(builder: Builder, tasks: Sequence[Callable[[], T]], description: str) -> Iterator[T]:
+def run_all(
+    builder: Builder, tasks: Sequence[Callable[[], Built]], description: str
+) -> list[Built]:
     """Run fits side by side, unless each one already takes every core."""
-    cheap = all(source.cheap for source in builder.patients.sources.values())
-    if builder.protocol.leave_one_out or not cheap:
-        yield from (task() for task in tasks)
-        return
+    if builder.protocol.leave_one_out or not builder.cheap:
+        return [task() for task in tasks]
     with threadpool_limits(1, "blas"):
-        pool = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
-        yield from track(pool(delayed(task)() for task in tasks), description, len(tasks))
+        return side_by_side(tasks, description)
 
 
-def collect(builder: Builder, splits: Sequence[Split], fits: Sequence[Built]) -> OutOfFold:
+def collect(judge: Judge, splits: Sequence[Split], fits: Sequence[Built]) -> OutOfFold:
     """Predict each split's test rows with its model, and with that model's rivals."""
-    found, male = OutOfFold(len(builder.y)), builder.patients.male
+    found, male = OutOfFold(len(judge.units)), judge.patients.male
     for split, built in zip(splits, fits, strict=True):
         model, values, test = built.model, built.values, split.test
         found.ours.fill(test, model.predict(values[test], male[test]))
         found.chosen[model.card.learner] += 1
         rivals: list[tuple[str, str, Role, Model]] = []
         for name, variant in built.alone.items():
-            source = builder.patients.sources.get(name)
+            source = judge.patients.sources.get(name)
             label = f"{source.label if source else 'clinical'} alone".capitalize()
             rivals.append((name, label, "source", replace(model, variants=[variant])))
         if len(built.candidates) > 1:
@@ -71,9 +69,25 @@ def collect(builder: Builder, splits: Sequence[Split], fits: Sequence[Built]) ->
                 )
         # Only on patients with everything, so that "clinical alone" meets the full fusion.
         full = test & model.variants[0].needs.met(values)
-        for name, label, role, rival in rivals:
-            found.rival(name, label, role).fill(full, rival.predict(values[full], male[full]))
+        for name, label, role, other in rivals:
+            found.model(name, label, role).fill(full, other.predict(values[full], male[full]))
     return found
+
+
+def leave_sites_out(builder: Builder, complete: Bools) -> tuple[Floats | None, list[str]]:
+    """Each patient's probability from a model of the other sites, and notes on any not left out."""
+    judge, every = builder.judge, by_site(builder.judge)
+    if not every:
+        return None, []
+    if not builder.cheap:
+        return None, [
+            "Sites were not left out in turn: that would train the network again for each."
+        ]
+    possible = [s for s in every if min(judge.count(s.train & complete)) >= LEAST_PER_VARIANT]
+    tasks = [partial(builder.build, split.train) for split in possible]
+    found = collect(judge, possible, run_all(builder, tasks, "Leaving out each site"))
+    note = "A site was not left out where the others hold too few cases or non-cases to learn from."
+    return found.ours.probability if possible else None, [note] * (len(possible) < len(every))
 
 
 def builtin_rival(
@@ -88,20 +102,20 @@ def builtin_rival(
     if not model.variants:
         return []
     prediction = recalibrated_out_of_fold(model, judge, values, splits)
-    return [judge.rival(BUILTIN, "Built-in model, recalibrated", "model", prediction)]
+    return [rival(judge.patients, BUILTIN, "Built-in model, recalibrated", "model", prediction)]
 
 
-def control_rivals(builder: Builder, splits: Sequence[Split]) -> list[Screener]:
+def control_rivals(judge: Judge, splits: Sequence[Split]) -> list[Screener]:
     """Each source refitted on evidence that should predict nothing."""
     rivals = []
-    for name, source in builder.patients.sources.items():
-        reading = builder.patients.readings[name]
-        for number, (label, values) in enumerate(controls(source, reading, builder.seed).items()):
-            scores: Floats = np.full(len(builder.y), np.nan)
+    for name, source in judge.patients.sources.items():
+        reading = judge.patients.readings[name]
+        for number, (label, values) in enumerate(controls(source, reading, judge.seed).items()):
+            scores: Floats = np.full(len(judge.truth.y), np.nan)
             for split in splits:
                 seen, unseen = split.train & reading.usable, split.test & reading.usable
-                y = builder.y[seen].astype(int)
-                fit = source.fit(values[seen], y, builder.units[seen], builder.seed)
+                y = judge.truth.y[seen].astype(int)
+                fit = source.fit(values[seen], y, judge.units[seen], judge.seed)
                 scores[unseen] = source.score([fit], values[unseen]) if unseen.any() else []
             key = f"{name}_{'shuffled' if number == 0 else label.rpartition(', ')[2]}"
             rivals.append(

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Self, TypeVar
 
 import numpy as np
 
 from osascreen.arrays import Floats, Ints
 from osascreen.folds import grouped_folds
+from osascreen.parallel import side_by_side
 from osascreen.risk.predictors import Predictor
 
 Part = TypeVar("Part")
@@ -39,14 +41,7 @@ class Splits:
         """Run `job` on the parts in order. Only leave-one-out is long enough to spread and show."""
         if not self.leave_one_out:
             return [job(part) for part in parts]
-        # Imported here to keep them out of the start-up time of commands that never get this far.
-        from joblib import Parallel, delayed
-
-        from osascreen.progress import track
-
-        jobs = [delayed(job)(part) for part in parts]
-        results = Parallel(n_jobs=-1, prefer="threads", return_as="generator")(jobs)
-        return list(track(results, f"Leave-one-out, {name}", len(jobs)))
+        return side_by_side([partial(job, part) for part in parts], f"Leave-one-out, {name}")
 
 
 @dataclass(frozen=True)

@@ -14,18 +14,17 @@ from osascreen.evidence.fronts import Front, NoFront, read_fronts
 from osascreen.evidence.photos import Photo
 from osascreen.images.twins import find_twins
 from osascreen.patients import prepare
-from osascreen.risk.decision import is_minor
 from osascreen.sources import Workspace
-from osascreen.studies.exclusions import by_first_reason
 from osascreen.studies.performance import Bench
+from osascreen.studies.rows import analysed, exclusions
 from osascreen.training.judging import Judge
-from osascreen.training.outcomes import Truth, require_patients
+from osascreen.training.outcomes import Truth
 from osascreen.training.units import find_units
 
 
 @dataclass(frozen=True, eq=False)
 class Enrolled:
-    """`excluded` covers every row of the cohort. The properties cover the analysed rows alone."""
+    """`excluded` and `rows` cover the whole cohort, and the rest the analysed rows alone."""
 
     judge: Judge
     fronts: Mapping[int, Front]
@@ -33,6 +32,10 @@ class Enrolled:
     refusals: Mapping[int, str]
     excluded: Mapping[str, Bools]
     """By reason. A row is under the first that applies."""
+
+    @property
+    def rows(self) -> Bools:
+        return analysed(self.excluded)
 
     @cached_property
     def positions(self) -> Ints:
@@ -66,36 +69,31 @@ class Enrolled:
 
 def enrol(cohort: Cohort, truth: Truth, workspace: Workspace, seed: int) -> Enrolled:
     """Refuse what the table alone rules out, and then read the photos."""
-    judge = Judge.of(prepare(cohort), truth, None, seed)
+    judge = Judge.of(prepare(cohort), truth, seed)
     pictured = cohort["front_photo"].notna().to_numpy()
     if not pictured.any():
         raise InputError(
             'The EviOSAHS study needs front photos, and no patient has one. Add a "front_photo" '
             "column, or give a folder of photos named by id with --front-photos."
         )
+    _require(judge, judge.learnable & pictured, "a front photo")
     wanted = np.flatnonzero(judge.learnable & pictured)
-    _require(judge, wanted, "a front photo")
     read = dict(
         zip(wanted.tolist(), read_fronts(cohort.table.iloc[wanted], workspace), strict=True)
     )
     fronts = {at: each for at, each in read.items() if isinstance(each, Front)}
     twins = find_twins({at: front.fingerprint for at, front in fronts.items()})
-    judge = Judge(judge.patients, truth, find_units(cohort, twins), None, seed)
-    _require(judge, list(fronts), "a usable front photo")
-    if len(set(judge.units[list(fronts)])) < 2:
+    judge = Judge(judge.patients, truth, find_units(cohort, twins), seed)
+    usable = np.isin(np.arange(len(cohort)), list(fronts))
+    _require(judge, usable, "a usable front photo")
+    if len(set(judge.units[usable])) < 2:
         raise InputError("Every usable row shares an id or a photo, so there is only one patient.")
 
-    reasons = {
-        "Under 18": is_minor(judge.patients.facts),
-        "No outcome": np.isnan(truth.y),
-        "No front photo": ~pictured,
-        "The photo was refused": ~np.isin(np.arange(len(cohort)), list(fronts)),
-    }
+    reasons = {"No front photo": ~pictured, "The photo was refused": ~usable}
     refusals = {at: each.reason for at, each in read.items() if isinstance(each, NoFront)}
-    return Enrolled(judge, fronts, refusals, by_first_reason(reasons))
+    return Enrolled(judge, fronts, refusals, exclusions(judge, reasons))
 
 
-def _require(judge: Judge, positions: Sequence[int] | Ints, photo: str) -> None:
-    rows = np.isin(np.arange(len(judge.units)), positions)
+def _require(judge: Judge, rows: Bools, photo: str) -> None:
     job = f"The EviOSAHS study, counting only those with {photo},"
-    require_patients(judge.truth, judge.units, rows, job, 1)
+    judge.require(rows, job, 1)

@@ -9,7 +9,7 @@ from osascreen.outputs import PathLike
 from osascreen.patients import ImageOptions
 from osascreen.studies.caveats import caveat_for
 from osascreen.studies.result import StudyResult
-from osascreen.training.outcomes import read_truth, require_dated_ages
+from osascreen.training.outcomes import read_truth
 
 
 def study_eviosahs(
@@ -32,7 +32,6 @@ def study_eviosahs(
     stopped study resumes. Each of the other models takes the place of one of `models` in turn.
     """
     table = as_cohort(cohort)
-    require_dated_ages(table)
     truth = read_truth(table, ahi, index)
     pair = models.open()
     # Imported once `open` has reported any missing extra, with the command that installs it.
@@ -48,7 +47,7 @@ def study_eviosahs(
     with (images or ImageOptions()).workspace() as workspace:
         enrolled = enrol(table, truth, workspace, seed)
     results = variants.run(enrolled)
-    said = [caveat_for(table, truth.outcome, caveat), results.published.evidence[0].caution]
+    said = [caveat_for(table, truth, caveat), results.published.evidence[0].caution]
     report = write_up(results, pair, " ".join(filter(None, said)))
     inputs = [*table.inputs, *filter(None, [exam_file])]
     return StudyResult(report, inputs, patient_tables(results, Traces(Path(traces))))

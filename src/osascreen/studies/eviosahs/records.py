@@ -2,13 +2,12 @@
 
 from dataclasses import asdict
 
-import numpy as np
 import pandas as pd
 
-from osascreen.cohort.problems import gather
 from osascreen.evidence.traces import Traces
 from osascreen.studies.eviosahs.arms import Results
 from osascreen.studies.eviosahs.cases import choose
+from osascreen.studies.rows import first_label, predictions_table
 
 
 def patient_tables(results: Results, traces: Traces) -> dict[str, pd.DataFrame]:
@@ -19,15 +18,10 @@ def patient_tables(results: Results, traces: Traces) -> dict[str, pd.DataFrame]:
     }
 
 
-def _who(results: Results) -> pd.DataFrame:
-    cohort = results.enrolled.judge.patients.cohort
-    return pd.DataFrame({"row": cohort.table["row"], "id": cohort["id"]})
-
-
 def _named(results: Results, lines: list[dict[str, object]]) -> pd.DataFrame:
     """Put `row` and `id` in the place of `at`, which counts the analysed rows."""
-    frame = pd.DataFrame(lines)
-    who = _who(results).iloc[results.enrolled.positions[frame.pop("at")]]
+    enrolled, frame = results.enrolled, pd.DataFrame(lines)
+    who = enrolled.judge.lines()[["row", "id"]].iloc[enrolled.positions[frame.pop("at")]]
     return pd.concat([who.reset_index(drop=True), frame], axis=1)
 
 
@@ -36,18 +30,13 @@ def _predictions(results: Results) -> pd.DataFrame:
     enrolled = results.enrolled
     analysed = dict(zip(enrolled.fronts, results.published.evidence, strict=True))
     said = {at: evidence.problem for at, evidence in analysed.items() if evidence.problem}
-    problems = [enrolled.judge.patients.problems()]
-    problems.append(pd.Series({**enrolled.refusals, **said}, dtype="str"))
+    problems = pd.Series({**enrolled.refusals, **said}, dtype="str")
     verdicts = {
         arm.name: pd.Series([str(each.verdict) for each in arm.evidence], enrolled.positions)
         for arm in results.variants
     }
-    return _who(results).assign(
-        outcome=pd.Series(enrolled.judge.truth.y).astype("Int64"),
-        left_out=np.select(list(enrolled.excluded.values()), list(enrolled.excluded), ""),
-        **verdicts,
-        problems=gather(problems).groupby(level=0).agg(" ".join),
-    )
+    columns = {"left_out": first_label(enrolled.excluded), **verdicts}
+    return predictions_table(enrolled.judge, columns, problems)
 
 
 def _cards(results: Results) -> pd.DataFrame:

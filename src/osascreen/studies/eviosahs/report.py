@@ -1,13 +1,12 @@
 """The study's words, and the order of its tables and figures."""
 
-import numpy as np
-
 from osascreen.evaluation.formats import counted, p_value, percent
 from osascreen.evidence import Verdict
 from osascreen.evidence.models import Pair
 from osascreen.reports.study_contents import Report, Section, Table
 from osascreen.studies.eviosahs import audit, cases, figures, performance
 from osascreen.studies.eviosahs.arms import Results
+from osascreen.studies.rows import row_notes, subtitle
 
 _FEW = 30
 
@@ -44,12 +43,9 @@ def write_up(results: Results, models: Pair, caveat: str) -> Report:
         ),
         Section("Case traces", tables=[cases.overview(results), cases.accounts(results)]),
     ]
-    judge = enrolled.judge
     return Report(
         title="The EviOSAHS study: evidence cards from a front photo",
-        subtitle=f"{', '.join(judge.patients.cohort.names)} · "
-        f"{counted(len(enrolled.case), 'patient')} analysed · "
-        f"{counted(int(enrolled.case.sum()), 'case')} ({judge.truth.outcome.label}) · "
+        subtitle=f"{subtitle(enrolled.judge, enrolled.rows)} · "
         f"Observer: {models.vlm.name} · Text model: {models.llm.name}",
         lead=_lead(results, controls),
         summary=performance.summary(results),
@@ -78,14 +74,7 @@ def _lead(results: Results, controls: Table) -> str:
 def _notes(results: Results) -> list[str]:
     enrolled = results.enrolled
     judge, case = enrolled.judge, enrolled.case
-    notes = [*judge.truth.notes, *judge.patients.cohort.notes]
-    if left_out := len(judge.units) - len(case):
-        notes.append(f"Rows left out: {left_out:,}. predictions.csv gives each one's reason.")
-    if (patients := len(np.unique(enrolled.bench.units))) < len(case):
-        notes.append(
-            "Some rows share an id, a picture or every value. Intervals and tests count "
-            f"{counted(patients, 'patient')}; every other count is of rows."
-        )
+    notes = [*judge.truth.notes, *judge.patients.cohort.notes, *row_notes(judge, enrolled.rows)]
     if min(case.sum(), (~case).sum()) < _FEW:
         notes.append(
             f"With {counted(int(case.sum()), 'case')} and {counted(int((~case).sum()), 'non-case')}"

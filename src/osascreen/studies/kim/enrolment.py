@@ -10,14 +10,13 @@ from osascreen.cohort import Cohort
 from osascreen.errors import InputError
 from osascreen.folds import grouped_folds
 from osascreen.patients import prepare
-from osascreen.risk.decision import is_minor
 from osascreen.sources import Machines, Source
-from osascreen.studies.exclusions import by_first_reason
 from osascreen.studies.performance import Bench
-from osascreen.training.fusing import LEAST_PER_CLASS
+from osascreen.studies.rows import analysed, exclusions
 from osascreen.training.judging import Judge
 from osascreen.training.machines import protect
-from osascreen.training.outcomes import Truth, require_patients
+from osascreen.training.outcomes import Truth
+from osascreen.training.protocol import LEAST_PER_CLASS
 
 _SIXTHS = 6
 
@@ -60,21 +59,17 @@ def check_table(cohort: Cohort, truth: Truth, seed: int) -> None:
             'Kim\'s study needs lateral X-rays, and no patient has one. Add a "cephalogram" '
             "column, or give a folder of X-rays named by id with --cephalograms."
         )
-    judge = Judge.of(prepare(cohort), truth, None, seed)
+    judge = Judge.of(prepare(cohort), truth, seed)
     _require(judge, judge.learnable & pictured, "an X-ray")
 
 
 def enrol(cohort: Cohort, truth: Truth, source: Source, seed: int) -> Enrolled:
-    judge = Judge.of(prepare(cohort, [source]), truth, None, seed)
+    judge = Judge.of(prepare(cohort, [source]), truth, seed)
     machines = judge.patients.machines
     if machines is None:
         raise TypeError("Kim's study needs a source that names each picture's machine.")
-    reasons = {
-        "Under 18": is_minor(judge.patients.facts),
-        "No outcome": np.isnan(truth.y),
-        "No usable X-ray": ~machines.known,
-    }
-    rows = np.asarray(~np.any(list(reasons.values()), axis=0))
+    excluded = exclusions(judge, {"No usable X-ray": ~machines.known})
+    rows = analysed(excluded)
     _require(judge, rows, "a usable X-ray of their own")
     protect(judge, rows)
     # Each part gets its share of every class on every machine.
@@ -82,10 +77,9 @@ def enrol(cohort: Cohort, truth: Truth, source: Source, seed: int) -> Enrolled:
     strata = truth.y[rows].astype(int) * (codes.max() + 1) + codes
     sixth = np.full(len(rows), -1)
     sixth[rows] = grouped_folds(strata, judge.units[rows], _SIXTHS, seed)
-    excluded = by_first_reason(reasons)
     return Enrolled(judge, machines, excluded, sixth > 1, sixth == 1, sixth == 0)
 
 
 def _require(judge: Judge, rows: Bools, xray: str) -> None:
     job = f"Kim's study, counting only those with {xray},"
-    require_patients(judge.truth, judge.units, rows, job, LEAST_PER_CLASS)
+    judge.require(rows, job, LEAST_PER_CLASS)

@@ -14,7 +14,7 @@ from osascreen.cephalogram.settings import JOINABLE, NETWORKS, VIEWS
 from osascreen.cephalogram.source import CephalogramSource
 from osascreen.evaluation.exhibits import AverageMap
 from osascreen.evaluation.machines import machine_alone
-from osascreen.risk.fitting import Labelled, Search, fit_variant
+from osascreen.risk.fitting import Search, fit_variant
 from osascreen.risk.variant import Needs, probability_of
 from osascreen.sources import Parameters, Workspace
 from osascreen.studies.kim.enrolment import Enrolled
@@ -126,8 +126,7 @@ def _clinical(enrolled: Enrolled) -> dict[str, Contender]:
     if not inputs:
         return {}
     values, needs = judge.patients.values(inputs), Needs(tuple(i.name for i in inputs), (), 0)
-    known = np.nan_to_num(enrolled.y).astype(int)
-    data = Labelled(values, known, judge.units, judge.patients.male).take(seen)
+    data = judge.labelled(values, seen)
     variant = fit_variant(needs, "logistic", data, Search(seed=judge.seed)).variant
     margins = variant.margin(needs.select(values)[enrolled.test])
     clinical = _contender(enrolled, "Clinical alone", probability_of(variant.logit(margins)))

@@ -1,22 +1,21 @@
 """The paper's figures, but for its diagram of the networks."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from PIL import Image
 
-from osascreen.evaluation import roc_curve
 from osascreen.evaluation.confusion import confusion_matrix
-from osascreen.evaluation.formats import counted, number
+from osascreen.evaluation.formats import counted
 from osascreen.images.drawing import encoded
-from osascreen.reports.plots.curves import Trace, roc_plot
+from osascreen.reports.plots.curves import roc_plot
 from osascreen.reports.plots.machines import histograms_plot, scores_by_machine_plot
 from osascreen.reports.plots.panels import confusions_plot, pictures_plot
 from osascreen.reports.study_contents import Figure
 from osascreen.studies.kim.enrolment import Enrolled
 from osascreen.studies.kim.experiments import Findings
 from osascreen.studies.kim.tables import VIEW_LABELS, by_severity
-from osascreen.studies.performance import Bench, Contender
 
 
 def figures_1_and_2(enrolled: Enrolled, found: Findings) -> list[Figure]:
@@ -54,15 +53,14 @@ def figure_4(enrolled: Enrolled, found: Findings) -> list[Figure]:
 
 
 def figure_5a(enrolled: Enrolled, found: Findings) -> Figure:
-    contenders = [*found.cropped[::-1], *found.others.values()]
-    traces = [t for each in contenders if (t := _trace(each.label, enrolled.bench(), each))]
-    caption = "On the test patients, cropped. AUROCs are in brackets."
+    traces = enrolled.bench().traces(*found.cropped[::-1], *found.others.values())
+    caption = "On the test patients, cropped. AUROC in brackets, a dot at each decision."
     return Figure(*_named("5A", "ROC curves"), caption, partial(roc_plot, traces))
 
 
 def figures_5b_and_6(enrolled: Enrolled, found: Findings) -> list[Figure]:
     benches, student = by_severity(enrolled, found), found.student
-    traces = [t for label, bench in benches.items() if (t := _trace(label, bench, student))]
+    traces = [t for label, on in benches.items() for t in on.traces(replace(student, label=label))]
     referred = np.asarray(student.referred, dtype=float)
     matrices = {
         label: matrix
@@ -89,8 +87,3 @@ def figure_7(found: Findings) -> list[Figure]:
 
 def _named(panel: str, title: str) -> tuple[str, str]:
     return f"figure-{panel.lower()}", f"Figure {panel}. {title}"
-
-
-def _trace(label: str, bench: Bench, contender: Contender) -> Trace | None:
-    curve, auroc = roc_curve(bench.outcome, contender.score), bench.auroc(contender.score)
-    return Trace(label, curve, f"({number(auroc)})") if curve else None

@@ -6,7 +6,7 @@ from osascreen.patients import ImageOptions
 from osascreen.studies.caveats import caveat_for
 from osascreen.studies.kim.enrolment import check_table, enrol
 from osascreen.studies.kim.result import KimResult
-from osascreen.training.outcomes import read_truth, require_dated_ages
+from osascreen.training.outcomes import read_truth
 
 PAPER_CUTOFF = 5
 
@@ -37,7 +37,6 @@ def study_kim(
 
     given = {name: n for name, n in (("epochs", epochs), ("size", size)) if n is not None}
     settings, table = Settings.of({"learner": "student", **given}), as_cohort(cohort)
-    require_dated_ages(table)
     truth = read_truth(table, ahi, index)
     check_table(table, truth, seed)
     with (images or ImageOptions()).workspace() as workspace:
@@ -47,7 +46,7 @@ def study_kim(
     # Numbered, since an id need not be a safe or a unique file name.
     names = {row: f"grad-cam/{count}.jpg" for count, row in enumerate(found.heat_maps, 1)}
     return KimResult(
-        write_up(enrolled, found, settings, caveat_for(table, truth.outcome, caveat)),
+        write_up(enrolled, found, settings, caveat_for(table, truth, caveat)),
         table.inputs,
         {"predictions": predictions(enrolled, found, names)},
         heat_maps={names[row]: jpeg for row, jpeg in found.heat_maps.items()},

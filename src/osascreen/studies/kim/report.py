@@ -6,12 +6,13 @@ from osascreen.reports.study_contents import Report, Section, Table
 from osascreen.studies.kim import figures, t_tests, tables
 from osascreen.studies.kim.enrolment import Enrolled
 from osascreen.studies.kim.experiments import VARIANTS, Findings
+from osascreen.studies.rows import row_notes, subtitle
 
 _FEW_TESTED = 30
 
 
 def write_up(enrolled: Enrolled, found: Findings, settings: Settings, caveat: str) -> Report:
-    judge, summary = enrolled.judge, tables.summary(enrolled, found)
+    summary = tables.summary(enrolled, found)
     sections = [
         Section(
             "The patients and their X-rays",
@@ -50,11 +51,9 @@ def write_up(enrolled: Enrolled, found: Findings, settings: Settings, caveat: st
             tables=_filled(tables.table_4(enrolled, found), t_tests.paired(enrolled, found)),
         ),
     ]
-    patients, cases = int(enrolled.rows.sum()), int(enrolled.y[enrolled.rows].sum())
     return Report(
         title="Kim's study: a lateral X-ray, with a teacher and a student",
-        subtitle=f"{', '.join(judge.patients.cohort.names)} · {counted(patients, 'patient')} "
-        f"analysed · {counted(cases, 'case')} ({judge.truth.outcome.label})",
+        subtitle=subtitle(enrolled.judge, enrolled.rows),
         lead=_lead(enrolled, summary),
         summary=summary,
         sections=sections,
@@ -94,4 +93,5 @@ def _notes(enrolled: Enrolled, found: Findings) -> list[str]:
         notes.append("Without an AHI there are no classes of severity.")
     if problems := judge.patients.problems().index.nunique():
         notes.append(f"Rows with a problem: {problems:,}. predictions.csv gives each one.")
+    notes += row_notes(judge, enrolled.rows)
     return [*notes, *judge.truth.notes, *enrolled.machines.notes(), *judge.patients.cohort.notes]

@@ -13,8 +13,9 @@ from osascreen.evaluation.sample import Sample
 from osascreen.reports.study_contents import Column, Row, Table
 from osascreen.studies.characteristics import patients_table
 from osascreen.studies.kim.enrolment import Enrolled
-from osascreen.studies.kim.experiments import POSITIVE_FROM, Findings
+from osascreen.studies.kim.experiments import POSITIVE_FROM, VARIANTS, Findings
 from osascreen.studies.performance import METRIC_COLUMNS, Bench, Contender
+from osascreen.studies.rows import first_label, predictions_table
 
 VIEW_LABELS = {"whole": "Uncropped", "crop": "Cropped"}
 _MODEL = Column("screener", "")
@@ -110,24 +111,16 @@ def within_machines(enrolled: Enrolled, found: Findings) -> Table:
 
 
 def predictions(enrolled: Enrolled, found: Findings, heat_maps: dict[int, str]) -> pd.DataFrame:
-    """A line for every input row, so that any figure can be checked."""
-    patients, parts = enrolled.judge.patients, {**enrolled.parts, **enrolled.excluded}
     scored = {f"{role}_{view}": each for (view, role), each in found.networks.items()}
     for label, each in found.variants.items():
-        names = label.lower().replace(",", "").replace(" and", "").split()
-        scored["_".join(["student", *names])] = each
-    return pd.DataFrame(
-        {
-            "row": patients.cohort.table["row"],
-            "id": patients.cohort["id"],
-            "outcome": pd.Series(enrolled.y).astype("Int64"),
-            "machine": enrolled.machines.series(),
-            "part": np.select(list(parts.values()), list(parts), ""),
-            **{name: each.score.round(6) for name, each in {**scored, **found.others}.items()},
-            "grad_cam": pd.Series(heat_maps, dtype="str"),
-            "problems": patients.problems().groupby(level=0).agg(" ".join),
-        }
-    )
+        scored["_".join(["student", *VARIANTS[label]])] = each
+    columns = {
+        "machine": enrolled.machines.series(),
+        "part": first_label({**enrolled.parts, **enrolled.excluded}),
+        **{name: each.score.round(6) for name, each in {**scored, **found.others}.items()},
+        "grad_cam": pd.Series(heat_maps, dtype="str"),
+    }
+    return predictions_table(enrolled.judge, columns)
 
 
 def by_severity(enrolled: Enrolled, found: Findings) -> dict[str, Bench]:

@@ -12,18 +12,17 @@ from osascreen.cohort import Cohort
 from osascreen.cohort.fields import FIELDS
 from osascreen.errors import InputError
 from osascreen.patients import prepare
-from osascreen.risk.decision import is_minor
-from osascreen.risk.fitting import Labelled, Search, undersampled
+from osascreen.risk.fitting import Search, undersampled
 from osascreen.risk.inputs import field_input
 from osascreen.risk.phrases import listed
 from osascreen.scores.stop_bang import ITEMS
 from osascreen.sources import Source
-from osascreen.studies.exclusions import by_first_reason
-from osascreen.studies.performance import Bench
+from osascreen.studies.performance import Bench, Contender
+from osascreen.studies.rows import analysed, exclusions
 from osascreen.training import splits
-from osascreen.training.fusing import LEAST_PER_CLASS
 from osascreen.training.judging import Judge
-from osascreen.training.outcomes import Truth, require_patients
+from osascreen.training.outcomes import Truth
+from osascreen.training.protocol import LEAST_PER_CLASS
 
 ITEM_INPUTS = tuple(field_input(name) for name in ITEMS)
 TEST_SHARE = 0.2
@@ -42,7 +41,7 @@ class Enrolled:
     @cached_property
     def rows(self) -> Bools:
         """Those who are analysed."""
-        return np.asarray(~np.any(list(self.excluded.values()), axis=0))
+        return analysed(self.excluded)
 
     @property
     def y(self) -> Floats:
@@ -50,11 +49,13 @@ class Enrolled:
 
     @property
     def stop_bang(self) -> Floats:
-        return self.items.to_numpy().sum(axis=1)  # type: ignore[no-any-return]
+        return self.items.sum(axis=1, skipna=False).to_numpy()
 
-    def labelled(self, values: pd.DataFrame, rows: Bools) -> Labelled:
-        known = np.nan_to_num(self.y).astype(int)
-        return Labelled(values, known, self.judge.units, self.judge.patients.male).take(rows)
+    def stop_bang_total(self) -> Contender:
+        return Contender("STOP-Bang total", self.stop_bang)
+
+    def stop_bang_from(self, cutoff: int) -> Contender:
+        return Contender.rule(f"STOP-Bang ≥ {cutoff}", self.stop_bang >= cutoff)
 
     def bench(self, rows: Bools) -> Bench:
         outcome = np.where(rows & self.rows, self.y, np.nan)
@@ -63,18 +64,17 @@ class Enrolled:
     def undersampled(self, ratio: int | None) -> Bools:
         """Those left when the larger class of the whole cohort is thinned to 1:`ratio`."""
         kept, search = self.rows.copy(), Search(undersample=ratio, seed=self.judge.seed)
-        kept[self.rows] = undersampled(self.labelled(self.items, self.rows), search)
+        kept[self.rows] = undersampled(self.judge.labelled(self.items, self.rows), search)
         return kept
 
     def hold_out(self, kept: Bools) -> splits.Split:
         """An 80/20 split of `kept`, extended in the same shares to the others who are analysed."""
-        judge = self.judge
-        return splits.hold_out(self.y, self.rows, kept, judge.units, TEST_SHARE, judge.seed)
+        return splits.hold_out(self.judge, kept, TEST_SHARE, among=self.rows)
 
 
 def check_table(cohort: Cohort, truth: Truth, seed: int, *, needs_photos: bool) -> None:
     """Refuse what the table alone rules out, before any photo is read."""
-    judge = Judge.of(prepare(cohort), truth, None, seed)
+    judge = Judge.of(prepare(cohort), truth, seed)
     items = judge.patients.values(ITEM_INPUTS)
     if lacking := [FIELDS[name].label for name in ITEMS if items[name].isna().all()]:
         raise InputError(
@@ -92,20 +92,18 @@ def check_table(cohort: Cohort, truth: Truth, seed: int, *, needs_photos: bool) 
 
 
 def enrol(cohort: Cohort, truth: Truth, source: Source, seed: int) -> Enrolled:
-    judge = Judge.of(prepare(cohort, [source]), truth, None, seed)
+    judge = Judge.of(prepare(cohort, [source]), truth, seed)
     patients = judge.patients
     items = patients.values(ITEM_INPUTS)
     reasons = {
-        "Under 18": is_minor(patients.facts),
-        "No outcome": np.isnan(truth.y),
         "A STOP-Bang item is unknown": items.isna().any(axis=1).to_numpy(),
         "No usable photo": ~patients.readings[source.name].usable,
     }
-    enrolled = Enrolled(judge, source, items, by_first_reason(reasons))
+    enrolled = Enrolled(judge, source, items, exclusions(judge, reasons))
     _require(judge, enrolled.rows, "a usable photo of their own")
     return enrolled
 
 
 def _require(judge: Judge, rows: Bools, photo: str) -> None:
     job = f"Park's study, counting only those with all eight STOP-Bang items and {photo},"
-    require_patients(judge.truth, judge.units, rows, job, LEAST_PER_CLASS)
+    judge.require(rows, job, LEAST_PER_CLASS)

@@ -4,22 +4,22 @@ from functools import partial
 
 import numpy as np
 
-from osascreen.evaluation import mcnemar, roc_curve, score_density
-from osascreen.evaluation.formats import counted, number
+from osascreen.evaluation import mcnemar, score_density
+from osascreen.evaluation.formats import counted
 from osascreen.reports.plots.agreement import decisions_plot, mcnemar_plot
 from osascreen.reports.plots.contributions import shap_heat_map, shap_summary_plot
-from osascreen.reports.plots.curves import Trace, roc_plot
+from osascreen.reports.plots.curves import roc_plot
 from osascreen.reports.plots.densities import density_plot
 from osascreen.reports.study_contents import Figure
 from osascreen.studies.park.enrolment import Enrolled
 from osascreen.studies.park.run import Run
-from osascreen.studies.park.tables import CUTOFFS, PAPER_CUTOFF, stop_bang_from, stop_bang_total
-from osascreen.studies.performance import Bench, Contender
+from osascreen.studies.park.tables import CUTOFFS, PAPER_CUTOFF
+from osascreen.studies.performance import Bench
 
 
 def figure_2(enrolled: Enrolled, run: Run) -> list[Figure]:
-    total, bench = stop_bang_total(enrolled), run.bench
-    traces = [t for each in (*run.learners, run.photo, total) if (t := _trace(bench, each))]
+    total, bench = enrolled.stop_bang_total(), run.bench
+    traces = bench.traces(*run.learners, run.photo, total)
     caption = (
         f"{_size(bench)} AUROC in brackets, a dot at each threshold; referring everyone is the "
         "top right corner."
@@ -38,9 +38,9 @@ def figure_2(enrolled: Enrolled, run: Run) -> list[Figure]:
 
 def figure_3(enrolled: Enrolled, run: Run) -> list[Figure]:
     bench, rows = run.counted, run.counted.rows
-    rules = [stop_bang_from(enrolled, cutoff) for cutoff in CUTOFFS]
+    rules = [enrolled.stop_bang_from(cutoff) for cutoff in CUTOFFS]
     decisions = {each.label: np.asarray(each.referred) for each in (*rules, run.fused)}
-    first, second = run.fused.label, stop_bang_from(enrolled, PAPER_CUTOFF).label
+    first, second = run.fused.label, enrolled.stop_bang_from(PAPER_CUTOFF).label
     test = mcnemar(bench.outcome, decisions[first], decisions[second], bench.units)
     trained = int((rows & ~run.bench.rows).sum())
     size = _size(bench) + (f" The model was trained on {trained:,} of them." if trained else "")
@@ -76,14 +76,3 @@ def _named(run: Run, panel: str, title: str) -> tuple[str, str]:
 
 def _size(bench: Bench) -> str:
     return f"{counted(int(bench.rows.sum()), 'patient')}."
-
-
-def _trace(bench: Bench, contender: Contender) -> Trace | None:
-    curve, rows = roc_curve(bench.outcome, contender.score), bench.rows
-    if curve is None:
-        return None
-    case, point = bench.outcome[rows] == 1, None
-    if contender.referred is not None:
-        referred = contender.referred[rows]
-        point = (float(referred[~case].mean()), float(referred[case].mean()))
-    return Trace(contender.label, curve, f"({number(bench.auroc(contender.score))})", point)

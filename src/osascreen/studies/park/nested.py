@@ -8,9 +8,7 @@ import numpy as np
 
 from osascreen.arrays import Bools
 from osascreen.evaluation import Explanation
-from osascreen.risk.card import Card
 from osascreen.risk.fitting import fit_variant
-from osascreen.risk.inputs import Input
 from osascreen.risk.learners import LABELS, LEARNERS
 from osascreen.risk.model import Prediction
 from osascreen.risk.phrases import listed
@@ -27,10 +25,10 @@ _PROTOCOL = Protocol(undersample=1, select_by="accuracy", youden=True)
 
 
 def run_nested(enrolled: Enrolled) -> Run:
-    builder, outer = _builder(enrolled), _splits(enrolled)
+    builder, outer = Builder.of(enrolled.judge, ITEM_INPUTS, _PROTOCOL, None), _splits(enrolled)
     tasks = [partial(builder.build, split.train, compare=True) for split in outer]
-    fits = list(run_all(builder, tasks, "Nested estimate"))
-    found = collect(builder, outer, fits)
+    fits = run_all(builder, tasks, LABEL)
+    found = collect(enrolled.judge, outer, fits)
     rivals = {name: prediction for (name, _, _), prediction in found.models.items()}
     bench = enrolled.bench(np.any([split.test for split in outer], axis=0))
     ratios = {
@@ -57,27 +55,10 @@ def run_nested(enrolled: Enrolled) -> Run:
     )
 
 
-def _builder(enrolled: Enrolled) -> Builder:
-    judge, source = enrolled.judge, enrolled.source
-    card = Card(
-        name="model",
-        outcome=judge.truth.outcome,
-        inputs=[*ITEM_INPUTS, Input(source.name, source.label, "source")],
-        ranges={},
-        learner="logistic",
-        patients=0,
-        cases=0,
-        sensitivity=None,
-    )
-    values = judge.patients.values(card.inputs)
-    return Builder(judge.patients, card, values, enrolled.y, judge.units, _PROTOCOL, judge.seed)
-
-
 def _splits(enrolled: Enrolled) -> list[Split]:
     """A network is too slow for every fold. Its one hold-out includes the paper's test patients."""
-    judge, rows = enrolled.judge, enrolled.rows
     if enrolled.source.cheap:
-        return cross_validation(enrolled.y, rows, rows, judge.units, FOLDS, judge.seed)
+        return cross_validation(enrolled.judge, enrolled.rows, FOLDS, among=enrolled.rows)
     return [enrolled.hold_out(enrolled.undersampled(_PROTOCOL.undersample))]
 
 
@@ -88,7 +69,7 @@ def _at_ratio(
     prediction, male = Prediction.empty(len(enrolled.y)), enrolled.judge.patients.male
     search = replace(_PROTOCOL, undersample=ratio).search(enrolled.judge.seed)
     for split, built in zip(outer, fits, strict=True):
-        model, data = built.model, enrolled.labelled(built.values, split.train)
+        model, data = built.model, enrolled.judge.labelled(built.values, split.train)
         refit = fit_variant(model.variants[0].needs, model.card.learner, data, search)
         model = replace(model, variants=[refit.variant])
         prediction.fill(split.test, model.predict(built.values[split.test], male[split.test]))

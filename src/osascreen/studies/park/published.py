@@ -9,7 +9,6 @@ import pandas as pd
 
 from osascreen.arrays import Bools, Floats
 from osascreen.evaluation import Explanation
-from osascreen.evaluation.auroc import auroc_estimate
 from osascreen.patients import score_rows
 from osascreen.risk.fitting import Search, fit_variant
 from osascreen.risk.learners import LABELS, LEARNERS
@@ -32,8 +31,9 @@ def run_published(enrolled: Enrolled) -> Run:
     main = next(iter(trials.values()))
     variants = {learner: main.fit(learner, inputs) for learner in LEARNERS}
     learners = {key: main.decide(LABELS[key], each) for key, each in variants.items()}
+    bench = enrolled.bench(main.test)
     # Leak: the learner is chosen on the test patients.
-    best = max(learners, key=lambda learner: main.auroc(learners[learner]))
+    best = max(learners, key=lambda learner: bench.auroc(learners[learner].score) or 0)
     ratios = {
         label: (
             enrolled.bench(trial.test),
@@ -45,7 +45,7 @@ def run_published(enrolled: Enrolled) -> Run:
     return Run(
         name="paper",
         label=LABEL,
-        bench=enrolled.bench(main.test),
+        bench=bench,
         # Leak: training patients are counted.
         counted=enrolled.bench(main.train | main.test),
         choice=LABELS[best],
@@ -84,7 +84,7 @@ class _Trial:
 
     def fit(self, learner: str, inputs: tuple[str, ...]) -> Variant:
         search = Search(leave_one_out=True, criterion="accuracy", seed=self.enrolled.judge.seed)
-        data = self.enrolled.labelled(self.values, self.train)
+        data = self.enrolled.judge.labelled(self.values, self.train)
         return fit_variant(Needs(inputs, inputs, len(inputs)), learner, data, search).variant
 
     def decide(self, label: str, variant: Variant) -> Contender:
@@ -92,12 +92,8 @@ class _Trial:
         return self.cut(label, probability_of(variant.logit(margins)))
 
     def cut(self, label: str, probability: Floats) -> Contender:
-        test = self.enrolled.labelled(self.values, self.test)
+        test = self.enrolled.judge.labelled(self.values, self.test)
         # Leak: Youden's threshold is chosen on the test patients.
         thresholds = Thresholds.fit(probability[self.test], test.y, test.male)
         limit = thresholds.at(self.enrolled.judge.patients.male, None)
         return Contender(label, probability, probability >= limit, limit)
-
-    def auroc(self, contender: Contender) -> float:
-        test = self.enrolled.labelled(self.values, self.test)
-        return auroc_estimate(test.y == 1, contender.score[self.test], test.units).value or 0

@@ -10,11 +10,11 @@ from osascreen.sources import Source, open_source
 from osascreen.studies.caveats import caveat_for
 from osascreen.studies.park.enrolment import check_table, enrol
 from osascreen.studies.park.nested import run_nested
+from osascreen.studies.park.patients import predictions
 from osascreen.studies.park.published import run_published
 from osascreen.studies.park.report import write_up
-from osascreen.studies.park.tables import predictions
 from osascreen.studies.result import StudyResult
-from osascreen.training.outcomes import read_truth, require_dated_ages
+from osascreen.training.outcomes import read_truth
 
 
 def study_park(
@@ -33,13 +33,12 @@ def study_park(
     `settings` are as for `train`. A `source` of your own takes the place of the profile photos.
     """
     table = as_cohort(cohort)
-    require_dated_ages(table)
     truth = read_truth(table, ahi, index)
     check_table(table, truth, seed, needs_photos=source is None)
     with (images or ImageOptions()).workspace() as workspace:
         source = source or open_source("profile", (settings or {}).get("profile", {}), workspace)
         enrolled = enrol(table, truth, source, seed)
         published, nested = run_published(enrolled), run_nested(enrolled)
-    report = write_up(enrolled, published, nested, caveat_for(table, truth.outcome, caveat))
+    report = write_up(enrolled, published, nested, caveat_for(table, truth, caveat))
     by_patient = {"predictions": predictions(enrolled, published, nested)}
     return StudyResult(report, table.inputs, by_patient)

@@ -2,22 +2,22 @@
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
 from scipy.special import logit
 
 from osascreen.evaluation import compare_aurocs
 from osascreen.evaluation.formats import counted, number, percent, with_interval
 from osascreen.reports.study_contents import Figure, Report, Section
-from osascreen.studies.park import figures, tables
+from osascreen.studies.park import figures, patients, tables
 from osascreen.studies.park.enrolment import TEST_SHARE, Enrolled
 from osascreen.studies.park.run import Run
+from osascreen.studies.rows import row_notes, subtitle
 from osascreen.training.protocol import FOLDS
 
 _FEW_TESTED = 30
 
 
 def write_up(enrolled: Enrolled, published: Run, nested: Run, caveat: str) -> Report:
-    runs, judge = (published, nested), enrolled.judge
+    runs = (published, nested)
 
     def side_by_side(draw: Callable[[Run], Sequence[Figure]]) -> list[Figure]:
         return [figure for pair in zip(*map(draw, runs), strict=True) for figure in pair]
@@ -33,11 +33,11 @@ def write_up(enrolled: Enrolled, published: Run, nested: Run, caveat: str) -> Re
         Section(
             "The patients",
             tables=[
-                tables.flow(enrolled, published),
-                tables.characteristics(
+                patients.flow(enrolled, published),
+                patients.characteristics(
                     enrolled, "table-1", "Table 1. After undersampling", published.counted.rows
                 ),
-                tables.characteristics(
+                patients.characteristics(
                     enrolled, "table-1-all", "Before undersampling", enrolled.rows
                 ),
             ],
@@ -64,12 +64,9 @@ def write_up(enrolled: Enrolled, published: Run, nested: Run, caveat: str) -> Re
         ),
         Section("Undersampling", tables=[tables.ratios(enrolled, runs)]),
     ]
-    cases = int(enrolled.y[enrolled.rows].sum())
     return Report(
         title="Park's study: a profile photo with STOP-Bang",
-        subtitle=f"{', '.join(judge.patients.cohort.names)} · "
-        f"{counted(int(enrolled.rows.sum()), 'patient')} analysed · "
-        f"{counted(cases, 'case')} ({judge.truth.outcome.label})",
+        subtitle=subtitle(enrolled.judge, enrolled.rows),
         lead=_lead(published, nested),
         summary=tables.summary(enrolled, runs),
         sections=sections,
@@ -119,15 +116,7 @@ def _leaks(enrolled: Enrolled, published: Run) -> list[str]:
 
 def _notes(enrolled: Enrolled, published: Run) -> list[str]:
     judge, bench = enrolled.judge, published.bench
-    notes = [*judge.truth.notes, *judge.patients.notes()]
-    if left_out := int((~enrolled.rows).sum()):
-        notes.append(f"Rows left out: {left_out:,}. predictions.csv gives each one's reason.")
-    patients = len(np.unique(judge.units[enrolled.rows]))
-    if patients < enrolled.rows.sum():
-        notes.append(
-            f"Some rows share an id, a picture or every value. Splits and intervals count "
-            f"{counted(patients, 'patient')}; every other count is of rows."
-        )
+    notes = [*judge.truth.notes, *judge.patients.notes(), *row_notes(judge, enrolled.rows)]
     cases, others = (int((bench.outcome == value).sum()) for value in (1, 0))
     if min(cases, others) < _FEW_TESTED:
         notes.append(

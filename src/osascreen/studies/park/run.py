@@ -35,3 +35,7 @@ class Run:
     ratios: Mapping[str, tuple[Bench, Contender]]
     explanation: Explanation
     """Of `fused`, for the patients of `bench`."""
+
+    @property
+    def by_inputs(self) -> list[Contender]:
+        return [self.fused, self.photo, self.items]
