@@ -1,17 +1,22 @@
 import json
 from dataclasses import replace
 from importlib.resources import files
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 import pytest
 from fhir.resources.R4B.bundle import Bundle
 
 from osascreen import screen
-from osascreen.reports.screening_fhir import bundle
 from osascreen.risk.builtin import builtin_model
 
 DEMO = str(files("osascreen") / "demo" / "synthetic-waiting-list.csv")
 HEAVY = {"sex": "M", "age": 60, "height_cm": 180, "weight_kg": 120, "neck_cm": 46}
+
+
+def bundle(screening):
+    with TemporaryDirectory() as folder:
+        return json.loads(screening.save(folder, "fhir")[0].read_bytes())
 
 
 def resources(document, kind):
@@ -32,11 +37,29 @@ def demo():
     return screen(DEMO)
 
 
-def test_the_file_is_a_valid_bundle_with_nothing_empty(demo, tmp_path):
-    text = demo.save(tmp_path, "fhir")[0].read_text(encoding="utf-8")
-    Bundle.model_validate_json(text)
-    assert json.loads(text) == bundle(demo)
-    assert not [leaf for leaf in leaves(json.loads(text)) if leaf in ("", None, [], {})]
+def test_the_file_is_a_valid_bundle_with_nothing_empty(demo):
+    document = bundle(demo)
+    Bundle.model_validate(document)
+    assert not [leaf for leaf in leaves(document) if leaf in ("", None, [], {})]
+
+
+def test_no_string_is_blank_or_holds_a_control_code():
+    document = of(HEAVY | {"id": "a\x07b"}, HEAVY | {"id": "\x01"})
+    texts = [leaf for leaf in leaves(document) if isinstance(leaf, str)]
+    assert all(text.strip() and text.isprintable() for text in texts)
+    assert [each.get("identifier") for each in resources(document, "Patient")] == [
+        [{"value": "a b"}],
+        None,
+    ]
+
+
+def test_a_vital_sign_has_a_whole_date_or_an_unknown_period():
+    """HL7's validator fails rule vs-1 on an `effectiveDateTime` that is marked as absent."""
+    observations = resources(of(HEAVY | {"visit_date": "2024-03-25"}, HEAVY), "Observation")
+    vital = [each for each in observations if "vital-signs" in leaves(each["category"])]
+    assert [each["valueQuantity"]["code"] for each in vital] == ["cm", "kg", "kg/m2"] * 2
+    times = [{k: leaves(v)[-1] for k, v in each.items() if "effective" in k} for each in vital]
+    assert times == [{"effectiveDateTime": "2024-03-25"}] * 3 + [{"effectivePeriod": "unknown"}] * 3
 
 
 def test_every_row_has_an_assessment_with_the_lists_probability(demo):

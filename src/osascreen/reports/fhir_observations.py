@@ -30,8 +30,9 @@ _MEASURES = {
 }
 # We know of no code for the other scores, so they go by name alone.
 _SCORES = {"berlin": (LOINC, "62636-6"), "ess": (SNOMED, "763254009")}
-# The vital-signs profile requires a time, or the statement that none is known.
-_UNDATED = {"_effectiveDateTime": {"extension": [{"url": _ABSENT, "valueCode": "unknown"}]}}
+# The vital-signs profile requires a time. Validators fail its rule vs-1 on a dateTime that is
+# marked as absent, and apply that rule to no period.
+_UNDATED = {"effectivePeriod": {"extension": [{"url": _ABSENT, "valueCode": "unknown"}]}}
 
 
 def concept(system: str, code: str, text: str) -> Resource:

@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from osascreen.outputs import atomic
+from osascreen.printable import printable
 from osascreen.reports import fhir_observations
 from osascreen.reports import screening_words as words
 from osascreen.reports.fhir_observations import SNOMED, Resource, concept, quantity
@@ -21,18 +22,13 @@ from osascreen.risk.card import Card
 from osascreen.risk.decision import Tier
 from osascreen.risk.model_file import model_version
 
-_HEAD = {"resourceType": "Bundle", "type": "collection"}
 _OSA = "78275009"
 _MARKDOWN = re.compile(r"([\\`*_\[\]<>#&~|])")
 
 
-def bundle(listing: Listing) -> Resource:
-    return {**_HEAD, "entry": list(_entries(listing))}
-
-
 def write(listing: Listing, path: Path) -> None:
     with atomic(path) as temporary, temporary.open("w", encoding="utf-8", newline="\n") as file:
-        file.write(f'{json.dumps(_HEAD).removesuffix("}")}, "entry": [')
+        file.write('{"resourceType": "Bundle", "type": "collection", "entry": [')
         for number, entry in enumerate(_entries(listing)):
             file.write(f"{',' if number else ''}\n{json.dumps(entry, ensure_ascii=False)}")
         file.write("\n]}\n")
@@ -81,11 +77,12 @@ def _namespace(listing: Listing, fitted: str) -> uuid.UUID:
 
 
 def _known(lines: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """FHIR has neither nulls nor empty strings: what is unknown is left out."""
+    """FHIR has no nulls, blank strings or control codes: what is unknown is left out."""
     wanted = ["row", "id", "sex", "rank", "tier", "decision", "probability", "reasons", "problems"]
     cells = lines[wanted].astype(object).where(lines[wanted].notna(), None).to_numpy()
     for number, values in enumerate(cells):
-        known = {k: v for k, v in zip(wanted, values, strict=True) if v is not None and v != ""}
+        clean = (printable(v).strip() if isinstance(v, str) else v for v in values)
+        known = {k: v for k, v in zip(wanted, clean, strict=True) if v is not None and v != ""}
         yield known | {"line": number}
 
 
@@ -111,7 +108,7 @@ def _assessment(line: dict[str, Any], card: Card) -> Resource:
         "prediction": [prediction],
         "mitigation": f"{words.DECISIONS[line['decision']]}. {words.TIERS[tier]}.",
         # A note is Markdown, and a problem quotes the user's cell.
-        "note": [{"text": _MARKDOWN.sub(r"\\\1", note)} for note in notes if note],
+        "note": [{"text": _MARKDOWN.sub(r"\\\1", printable(note))} for note in notes if note],
     }
 
 
