@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,7 +17,7 @@ from osascreen.cohort.fields import FIELDS, IMAGES
 from osascreen.cohort.problems import gather
 from osascreen.outputs import PathLike
 from osascreen.risk.decision import is_minor
-from osascreen.risk.inputs import Input, read_inputs
+from osascreen.risk.inputs import Input, Values, read_inputs
 from osascreen.risk.model import Model, Prediction
 from osascreen.scores import Facts, Scored, gather_facts, score_all
 from osascreen.sources import (
@@ -40,9 +41,9 @@ class Patients:
     sources: Mapping[str, Source]
     readings: Mapping[str, Reading]
 
-    @property
+    @cached_property
     def male(self) -> Floats:
-        return self.facts.male.to_numpy(dtype=float, na_value=np.nan)
+        return self.facts.male.numbers()
 
     @property
     def machines(self) -> Machines | None:
@@ -50,18 +51,19 @@ class Patients:
         return next((each.machines for each in self.readings.values() if each.machines), None)
 
     def values(self, inputs: Iterable[Input]) -> pd.DataFrame:
-        return read_inputs(inputs, self.facts, self.scores)
+        return pd.DataFrame(read_inputs(inputs, self.facts, self.scores), range(len(self.cohort)))
 
-    def values_for(self, model: Model) -> pd.DataFrame:
-        values = self.values(model.card.inputs)
+    def values_for(self, model: Model) -> dict[str, Floats]:
+        values = read_inputs(model.card.inputs, self.facts, self.scores)
         for name, fitted in model.sources.items():
             values[name] = score_rows(self.sources[name], fitted.members, self.readings[name])
         return values
 
-    def predict(self, model: Model, values: pd.DataFrame) -> Prediction:
+    def predict(self, model: Model, values: Values) -> Prediction:
         """No model applies to a child."""
         prediction, minor = model.predict(values, self.male), is_minor(self.facts)
-        prediction.fill(minor, Prediction.empty(int(minor.sum())))
+        if children := np.count_nonzero(minor):
+            prediction.fill(minor, Prediction.empty(int(children)))
         return prediction
 
     def problems(self) -> pd.Series:
@@ -91,7 +93,7 @@ class Patients:
         return list(self.cohort.notes) + [
             f"The {FIELDS[name].label}s were not used: the model was not trained on them."
             for name in IMAGES
-            if name not in used and self.cohort[name].notna().any()
+            if name not in used and self.cohort.has(name)
         ]
 
 

@@ -1,15 +1,12 @@
 """The main job: from a waiting list to a ranked referral list."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
-import pandas as pd
 
-from osascreen.arrays import Array
 from osascreen.cohort import CohortLike, as_cohort
 from osascreen.cohort.notes import unread_note
 from osascreen.cohort.problems import gather, per_row
@@ -23,7 +20,7 @@ from osascreen.reports.listing import Listing
 from osascreen.risk.builtin import ModelLike, as_model
 from osascreen.risk.card import Card
 from osascreen.risk.decision import Tier, Triage, decide
-from osascreen.risk.model import Prediction
+from osascreen.risk.inputs import Values
 from osascreen.risk.phrases import listed
 from osascreen.risk.reasons import SCORE_ONLY, cautions, foreign_rate, reasons
 from osascreen.screening_evidence import Cards, open_sources
@@ -49,21 +46,13 @@ class Screening(Listing):
     def __repr__(self) -> str:
         return f"Screening({', '.join(f'{name}={n}' for name, n in self.counts.items())})"
 
-    def with_slots(self, slots: int | None) -> Self:
-        """A list that was ranked without `slots`, with the column that marks who gets them."""
-        if slots is None:
-            return self
-        table = self.table.copy(deep=False)
-        table.insert(4, "slot", np.where(self.triage.rank[self.order] <= slots, "yes", "no"))
-        return replace(self, table=table)
-
     def save(self, folder: PathLike, formats: str | Iterable[str] = DEFAULT_FORMATS) -> list[Path]:
         """Write the list in any of the formats in `FILES`, and return the paths.
 
         Evidence cards, if there are any, also go to `cards.jsonl`.
         """
         files = {name: FILES[name] for name in as_formats(formats)}
-        require_room(len(self.table), files)
+        require_room(len(self.cohort), files)
         if self.accounts:
             files["cards"] = CARDS_FILE
         paths = output_paths(folder, files.values(), [*self.cohort.inputs, *self.other_inputs])
@@ -140,20 +129,11 @@ def screen(
     verdicts = screening_cards.verdicts(cards.accounts) if decide_by == "evidence" else None
     triage = decide(patients.facts, patients.scores, prediction, max_wait, verdicts)
     doubts = cautions(patients.facts, fitted.card, values, ~np.isnan(prediction.excess))
-    table = _table(
-        patients,
-        prediction,
-        triage,
-        reasons(triage, prediction, fitted, values, max_wait),
-        per_row(gather([patients.problems(), doubts, cards.problems]), len(values)),
-    )
-    if cards.accounts:
-        table = screening_cards.with_verdicts(table, cards.accounts, triage)
+    why = reasons(triage, prediction, fitted, values, max_wait)
+    found = gather([patients.problems(), doubts, cards.problems])
     read = [*model_files(model), images.boxes, options.exam if options else None]
-    order = np.argsort(triage.rank, kind="stable")
     return Screening(
-        table=table.take(order).reset_index(drop=True),
-        order=order,
+        order=triage.rank.argsort(kind="stable"),
         notes=[
             *screening_cards.notes(cards.accounts, triage, fitted),
             *cards.notes,
@@ -167,10 +147,14 @@ def screen(
         male=patients.male,
         prediction=prediction,
         triage=triage,
+        reasons=screening_cards.cautioned(why, cards.accounts, triage),
+        problems=per_row(found, len(listed_cohort)),
         illustrations=illustrations,
         accounts=cards.accounts,
+        card_columns=screening_cards.columns(cards.accounts),
+        slots=slots,
         other_inputs=[Path(path).absolute() for path in read if path],
-    ).with_slots(slots)
+    )
 
 
 def _check_decider(decide_by: str, *, has_cards: bool) -> None:
@@ -180,31 +164,12 @@ def _check_decider(decide_by: str, *, has_cards: bool) -> None:
         raise InputError("--decide-by evidence needs cards. Add --evidence.")
 
 
-def _table(
-    patients: Patients, prediction: Prediction, triage: Triage, why: Array, problems: Array
-) -> pd.DataFrame:
-    scores = patients.scores
-    return pd.DataFrame(
-        {
-            "row": patients.cohort.table["row"],
-            "id": patients.cohort["id"],
-            "rank": pd.Series(triage.rank).astype("Int64"),
-            "decision": triage.decision,
-            "probability": prediction.probability.round(4),
-            "reasons": why,
-            "problems": problems,
-            **{name: score.total_text() for name, score in scores.items()},
-            **{f"{name}_risk": score.risk_text() for name, score in scores.items()},
-        }
-    )
-
-
 def _notes(
-    card: Card, values: pd.DataFrame, triage: Triage, max_wait: int | None, patients: Patients
+    card: Card, values: Values, triage: Triage, max_wait: int | None, patients: Patients
 ) -> Sequence[str]:
     notes = [card.caveat] if card.caveat else []
-    screened = triage.tier[triage.tier != Tier.NOT_SCREENED]
-    referred = float(np.mean(screened != Tier.LOWER)) if len(screened) else 0
+    screened = int(np.count_nonzero(triage.tier < Tier.NOT_SCREENED))
+    referred = np.count_nonzero(triage.tier < Tier.LOWER) / max(screened, 1)
     if referred > _MOSTLY_REFERRED:
         remedy = "train --inputs clinical,evidence" if triage.by_evidence else "calibrate"
         notes.append(
@@ -215,7 +180,7 @@ def _notes(
         notes.append(SCORE_ONLY)
     if card.foreign_site:
         notes.append(foreign_rate(card))
-    if absent := [each.label for each in card.inputs if values[each.name].isna().all()]:
+    if absent := [each.label for each in card.inputs if np.isnan(values[each.name]).all()]:
         notes.append(f"The model reads {listed(absent)}, which no patient here has.")
     notes += unread_note(patients.cohort, [each.column for each in card.inputs])
     if max_wait is not None and (undated := int(patients.cohort["referral_date"].isna().sum())):

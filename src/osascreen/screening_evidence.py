@@ -8,6 +8,7 @@ import pandas as pd
 
 from osascreen import extras
 from osascreen.cohort import Cohort
+from osascreen.cohort.problems import gather
 from osascreen.errors import InputError
 from osascreen.evidence.account import Account, EvidenceOptions
 from osascreen.patients import Patients
@@ -24,7 +25,7 @@ def open_sources(
     model: Model, asked: EvidenceOptions | None, cohort: Cohort, workspace: Workspace
 ) -> tuple[list[Source], "Writer | None"]:
     """The model's sources, and the writer of the cards to show, if any."""
-    if asked is not None and cohort["front_photo"].isna().all():
+    if asked is not None and not cohort.has("front_photo"):
         raise InputError(
             'Evidence cards need front photos. Give their paths in a column "front_photo", or '
             "name each after its patient's id and give their folder as --front-photos."
@@ -51,7 +52,7 @@ def open_sources(
 @dataclass(frozen=True)
 class Cards:
     accounts: Mapping[int, Account] = field(default_factory=dict)
-    problems: pd.Series = field(default_factory=lambda: pd.Series([], dtype="str"))
+    problems: pd.Series = field(default_factory=lambda: gather([]))
     """By position, without those that the model's own reading has reported."""
     fields: Sequence[str] = ()
     """The kinds of image that the cards come from."""
@@ -68,7 +69,7 @@ class Cards:
             for row, said in reading.problems.items():
                 if rest := problems.pop(row, "").replace(said, "").strip():
                     problems[row] = rest
-        fields = [name for name in writer.fields if patients.cohort[name].notna().any()]
+        fields = [name for name in writer.fields if patients.cohort.has(name)]
         source = patients.sources.get(_SOURCE)
         differ = source and (source.settings() != writer.settings() or "cephalogram" in fields)
         note = (

@@ -10,6 +10,7 @@ from osascreen.patients import prepare
 from osascreen.risk.decision import decide
 from osascreen.risk.model import Prediction
 from osascreen.risk.phrases import Phrases
+from osascreen.scores import Answers
 
 LEAN = {"sex": "F", "age": 25, "bmi": 20, "neck_cm": 31}
 HEAVY = {"sex": "M", "age": 60, "bmi": 38, "neck_cm": 46}
@@ -187,7 +188,7 @@ def test_missing_answer_is_named_only_where_it_could_change_the_decision():
 
 
 def test_phrases_give_each_patient_only_the_words_that_apply():
-    text = Phrases(4)
+    text = Phrases()
     text.say(np.array([True, False, False, False]), "First.")
     rows = np.array([[1, 1, 0, 0], [1, 0, 0, 0], [1, 1, 1, 0]], dtype=bool)
     text.say_which("Has {}.", zip(rows, "abc", strict=True))
@@ -207,5 +208,5 @@ def test_verdict_decides_only_tiers_3_and_4_and_unknown_is_never_lower():
     patients, excess, verdicts, tiers = zip(*cases, strict=True)
     ready, prediction = prepare(cohort(*patients)), Prediction.empty(len(cases))
     prediction.excess[:] = excess
-    verdicts = pd.Series(verdicts, dtype="boolean")
+    verdicts = Answers.of(np.array(verdicts, dtype=float))
     assert tuple(decide(ready.facts, ready.scores, prediction, verdicts=verdicts).tier) == tiers

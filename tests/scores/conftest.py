@@ -22,6 +22,6 @@ def scored(facts):
 
     def score(name, *patients, **options):
         result = score_all(facts(*patients), **options)[name]
-        return list(zip(result.total_text(), result.risk_text(), strict=True))
+        return [(result.total_text(row), result.risk_text(row)) for row in range(len(patients))]
 
     return score

@@ -12,7 +12,7 @@ def berlin(answers, **fields):
 
 
 def known(answers):
-    return [None if pd.isna(answer) else answer for answer in answers]
+    return [None if pd.isna(answer) else bool(answer) for answer in answers.numbers()]
 
 
 def test_snoring_category_is_positive_from_two_points(scored):

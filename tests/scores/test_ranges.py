@@ -94,12 +94,12 @@ def test_tick_bounds_the_measure_in_other_scores(scored):
 
 def test_measure_wins_over_a_tick_that_disagrees(facts):
     found = facts({"bmi": 28, "bmi_over_35": "yes"})
-    assert not found.flag("bmi_over_35")[0]
+    assert found.flag("bmi_over_35").no[0]
     assert "disagrees with the measure" in found.problems[0]
 
 
 def test_total_that_its_items_rule_out_becomes_a_range_and_a_problem(facts):
     items = {f"ess_{item}": 1 for item in range(1, 9)}
     epworth = score_all(facts({**items, "ess": 14}, {**items, "ess": 8}))["ess"]
-    assert list(epworth.total_text()) == ["8 to 14", "8"]
+    assert list(epworth.total_text([0, 1])) == ["8 to 14", "8"]
     assert list(epworth.problems.index) == [0]

@@ -1,29 +1,37 @@
 """The Cohort: every patient's fields as typed columns, with the problems found."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from osascreen.arrays import Floats
 from osascreen.cohort.fields import FIELDS
+
+Columns = Mapping[str, Any]
+"""An array for each name, with an entry for each patient."""
 
 _DTYPES = {"number": "float64", "choice": "float64", "flag": "boolean", "date": "datetime64[s]"}
 _SEXES = pd.array(["female", "male", None], dtype="str")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cohort:
-    """Patients, one row each, in the order of the first table."""
+    """Patients, one row each, in the order of the first table.
 
-    table: pd.DataFrame
-    """`row`, then each field that the tables give or imply. Unknown is NA."""
-    others: pd.DataFrame
-    """The user's other columns, as text."""
+    Screening works on the arrays, since pandas' fixed cost would be most of a short list's time.
+    """
+
+    rows: Floats
+    """Each patient's row in the first table, as a spreadsheet shows it. NaN if it has none."""
+    fields: Columns
+    """Each field that the tables give or imply. Yes and male are 1, no and female are 0."""
+    other_columns: Columns
     messages: pd.Series
     """Each problem in plain words, indexed by the position of its row."""
     notes: Sequence[str]
@@ -36,10 +44,32 @@ class Cohort:
     ages_assume_today: bool = False
 
     def __len__(self) -> int:
-        return len(self.table)
+        return len(self.rows)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.fields
 
     def __getitem__(self, name: str) -> pd.Series:
-        return field_column(self.table, name)
+        return field_column(self._table, name)
+
+    def numbers(self, name: str) -> Floats:
+        """A measure or an answer, as NaN for everyone when the tables lack it."""
+        numbers: Floats = self.fields.get(name, self._unknown)
+        return numbers
+
+    def has(self, name: str) -> bool:
+        """Whether the field is known for anyone."""
+        return name in self and not pd.isna(self.fields[name]).all()
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """`row`, then each field. Unknown is NA. It is a copy, so editing it changes no result."""
+        return self._table.copy(deep=False)
+
+    @property
+    def others(self) -> pd.DataFrame:
+        """The user's other columns, as text."""
+        return pd.DataFrame(dict(self.other_columns), pd.RangeIndex(len(self)), dtype="str")
 
     @property
     def problems(self) -> pd.DataFrame:
@@ -47,29 +77,26 @@ class Cohort:
         place = pd.DataFrame({"row": self.table["row"], "id": self["id"]}).iloc[self.messages.index]
         return place.assign(problem=self.messages.to_numpy()).reset_index(drop=True)
 
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        typed = {name: _typed(name, self.fields[name]) for name in FIELDS if name in self}
+        return pd.DataFrame({"row": pd.Series(self.rows, dtype="Int64"), **typed}, copy=False)
+
+    @cached_property
+    def _unknown(self) -> Floats:
+        return np.full(len(self), np.nan)
+
 
 def field_column(table: pd.DataFrame, name: str) -> pd.Series:
     """Return a field, as unknown for everyone when the table lacks it."""
     if name in table:
         return table[name]
-    unknown = _unknown(_DTYPES.get(FIELDS[name].kind, "str")).repeat(len(table))
-    return pd.Series(unknown, table.index, name=name, copy=False)
+    return pd.Series(None, table.index, _DTYPES.get(FIELDS[name].kind, "str"), name)
 
 
-@cache
-def _unknown(dtype: str) -> Any:
-    """Repeating this array is several times quicker than having pandas fill a column with NA."""
-    return pd.Series([None], dtype=dtype).values
-
-
-def typed(values: pd.DataFrame) -> pd.DataFrame:
-    """Turn the parsers' ones and zeros into yes-or-no columns and words."""
-    columns: dict[str, Any] = {"row": values["row"]}
-    for name in (name for name in FIELDS if name in values):
-        column = columns[name] = values[name]
-        if FIELDS[name].kind == "flag":
-            numbers = column.to_numpy(dtype=float)
-            columns[name] = pd.arrays.BooleanArray(numbers == 1, np.isnan(numbers))
-        elif name == "sex":
-            columns[name] = _SEXES.take(np.nan_to_num(column.to_numpy(float), nan=2).astype(int))
-    return pd.DataFrame(columns, values.index, copy=False)
+def _typed(name: str, column: Any) -> Any:
+    if FIELDS[name].kind == "flag":
+        return pd.arrays.BooleanArray(column == 1, np.isnan(column))
+    if name == "sex":
+        return _SEXES.take(np.nan_to_num(column, nan=2).astype(int))
+    return pd.array(column, dtype="str") if FIELDS[name].kind in ("text", "path") else column

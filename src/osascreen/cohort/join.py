@@ -1,11 +1,13 @@
 """Joining tables on id."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from osascreen.arrays import Floats
+from osascreen.cohort.cohort import Columns
 from osascreen.cohort.fields import FIELDS
 from osascreen.cohort.ids import id_keys
 from osascreen.cohort.image_paths import resolve_paths
@@ -18,8 +20,9 @@ from osascreen.errors import InputError
 class Joined:
     """All tables side by side, indexed by position."""
 
-    values: pd.DataFrame
-    others: pd.DataFrame
+    rows: Floats
+    fields: Columns
+    others: Columns
     problems: list[pd.Series]
     is_patient: pd.Series
 
@@ -27,7 +30,7 @@ class Joined:
 def join(tables: Sequence[Table]) -> Joined:
     """Outer-join the tables. Rows keep the first table's order; rows it lacks follow."""
     rows = _match(tables)
-    values = {"row": rows[0].astype("Int64")}
+    values: dict[str, pd.Series] = {}
     others: dict[str, pd.Series] = {}
     problems = []
     is_patient = ~pd.concat(
@@ -76,9 +79,11 @@ def join(tables: Sequence[Table]) -> Joined:
             )
     for name, differs in conflicts.items():
         values[name] = values[name].mask(differs)
-    return Joined(
-        pd.DataFrame(values), pd.DataFrame(others, index=rows.index), problems, is_patient
-    )
+    return Joined(rows[0].to_numpy(float), _arrays(values), _arrays(others), problems, is_patient)
+
+
+def _arrays(columns: Mapping[str, pd.Series]) -> Columns:
+    return {name: column.values for name, column in columns.items()}
 
 
 def _differs(old: pd.Series, new: pd.Series) -> pd.Series:

@@ -27,7 +27,7 @@ def table_notes(tables: Sequence[Table], column_map: ColumnMap) -> list[str]:
 def unread_note(cohort: Cohort, read: Iterable[str]) -> list[str]:
     """Name the other columns that could hold an answer, but for those that a model has `read`."""
     used = set(map(fold, read))
-    words = {f'"{name}"': fold(str(name)) for name in cohort.others}
+    words = {f'"{name}"': fold(str(name)) for name in cohort.other_columns}
     names = [name for name, word in words.items() if word not in used and not _CONTACT.search(word)]
     if not names:
         return []

@@ -6,9 +6,10 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from osascreen.cohort.cohort import Cohort, field_column, typed
+from osascreen.cohort.cohort import Cohort
 from osascreen.cohort.column_map import ColumnMap, load_column_map
 from osascreen.cohort.derive import derive, visit_dates
 from osascreen.cohort.fields import FIELDS
@@ -94,13 +95,17 @@ def assemble(
         raise InputError("\n\n".join([*notes, message]))
     joined = join(tables)
     day = as_of or date.today()
-    values, problems = derive(joined.values, day)
-    ids = field_column(values, "id")
+    values, problems = derive(joined.fields, day)
+
+    def text(field: str) -> pd.Series:
+        return pd.Series(values.get(field), pd.RangeIndex(len(joined.rows)), "str")
+
+    ids = text("id")
     problems += id_problems(ids, joined.is_patient)
     for field, folder in folders.items():
         paths, unclear = match_folder(id_keys(ids), folder, field)
-        typed_paths = field_column(values, field)
-        values[field] = typed_paths.fillna(paths)
+        typed_paths = text(field)
+        values[field] = typed_paths.fillna(paths).array
         problems.append(unclear[typed_paths.isna().to_numpy()[unclear.index]])
         if lacking := int(values[field].isna().sum()):
             notes.append(
@@ -110,14 +115,17 @@ def assemble(
 
     if len(tables) > 1:
         notes += lookalike_note(ids)
-    derived_age = field_column(joined.values, "age").isna() & field_column(values, "age").notna()
-    undated = bool((derived_age & visit_dates(values).isna()).any())
+    undated = False
+    if "birth_date" in values:
+        derived_age = np.isnan(joined.fields.get("age", np.nan)) & ~np.isnan(values["age"])
+        undated = bool((derived_age & np.isnat(visit_dates(values))).any())
     if undated:
         notes.append(f"Where there is no visit or referral date, age is taken on {day}.")
     files = (column_map.path, *(table.sheet.path for table in tables))
     return Cohort(
-        table=typed(values),
-        others=joined.others,
+        rows=joined.rows,
+        fields=values,
+        other_columns=joined.others,
         messages=gather([*joined.problems, *problems]),
         notes=notes,
         names=[table.sheet.name for table in tables],

@@ -10,9 +10,8 @@ from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from osascreen.cohort.cohort import Cohort, typed
+from osascreen.cohort.cohort import Cohort
 from osascreen.cohort.columns import quoted
 from osascreen.cohort.derive import derive
 from osascreen.cohort.fields import FIELDS, Field
@@ -32,7 +31,7 @@ def read_record(
     and a date is a `date`. A measure is a number, in its field's `units` if those are given, or
     text such as "15.5 in".
     """
-    columns: dict[str, Any] = {"row": pd.array([None], dtype="Int64")}
+    columns: dict[str, Any] = {}
     faults = {}
     for name, answer in answers.items():
         if answer is None or answer == "":
@@ -46,11 +45,12 @@ def read_record(
         else:
             columns[name] = _column(answer, field)
     today = date.today()
-    values, problems = derive(pd.DataFrame(columns, copy=False), today)
+    values, problems = derive(columns, today)
     unread = [flag(np.ones(1, bool), f'"{FIELDS[n].label}": {f}') for n, f in faults.items()]
     cohort = Cohort(
-        table=typed(values),
-        others=pd.DataFrame({k: [text] for k, text in (others or {}).items()}, values.index),
+        rows=np.array([np.nan]),
+        fields=values,
+        other_columns={name: [text] for name, text in (others or {}).items()},
         messages=gather([*unread, *problems]),
         notes=[],
         names=["One patient"],
@@ -65,7 +65,7 @@ def _column(answer: Any, field: Field) -> Any:
     if field.kind == "date":
         return np.array([answer], dtype="datetime64[s]")
     if field.kind in ("text", "path"):
-        return pd.array([str(answer)], dtype="str")
+        return np.array([str(answer)], dtype=object)
     if field.kind == "sex":
         answer = ("female", "male").index(answer)
     elif field.kind == "choice":

@@ -94,7 +94,10 @@ def _against_limit(words: str, value: float, limit: int) -> tuple[str, bool]:
 def clinical_records(cohort: Cohort) -> list[Clinical]:
     """One record for each row of `cohort`."""
     facts = gather_facts(cohort)
-    implied = {"male": facts.male, "hypertension": facts.hypertension}
+    implied = {
+        name: pd.Series(facts.flag(name).numbers(), dtype="boolean")
+        for name in ("male", "hypertension")
+    }
     names = [field.name for field in fields(Clinical)]
     columns = [(implied[name] if name in implied else cohort[name]).tolist() for name in names]
     return [

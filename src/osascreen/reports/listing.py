@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from osascreen.arrays import Array, Floats
+from osascreen.arrays import Array, Floats, Ints
 from osascreen.cohort import Cohort
 from osascreen.evidence.account import Account
-from osascreen.risk.decision import Triage
+from osascreen.risk.decision import DECISIONS, Triage
 from osascreen.risk.model import Model, Prediction
 from osascreen.risk.what_if import could_change
 from osascreen.scores import Scored
@@ -26,33 +27,58 @@ RANKING = (
 class Listing:
     """Everything but `table` is in the order of the cohort's rows."""
 
-    table: pd.DataFrame
-    """The columns of `screening.csv`, most urgent first."""
-    order: Array
+    order: Ints
     """The cohort position of each line of `table`."""
     notes: Sequence[str]
     """What the user should know about the list as a whole."""
     cohort: Cohort
     scores: Mapping[str, Scored]
     model: Model
-    values: pd.DataFrame
+    values: Mapping[str, Floats]
     """The model's inputs."""
     male: Floats
     prediction: Prediction
     triage: Triage
+    reasons: Array
+    problems: Array
     illustrations: Mapping[str, Mapping[int, Illustration]]
     """By the source's label, then by cohort position."""
     accounts: Mapping[int, Account] = field(default_factory=dict)
     """Every row's evidence cards and photo, by cohort position. Empty if none were asked for."""
+    card_columns: Mapping[str, Array] = field(default_factory=dict)
+    slots: int | None = None
+    """How many of the first patients are marked for the next studies."""
     other_inputs: Sequence[Path] = ()
     """Files read beside the cohort's, such as the model. No output may replace one."""
 
     @cached_property
-    def contributions(self) -> pd.DataFrame:
+    def table(self) -> pd.DataFrame:
+        """The columns of `screening.csv`, most urgent first."""
+        order, scores = self.order, self.scores.items()
+        rank = self.triage.rank[order]
+        slot = {} if self.slots is None else {"slot": np.where(rank <= self.slots, "yes", "no")}
+        return pd.DataFrame(
+            {
+                "row": pd.Series(self.cohort.rows[order], dtype="Int64"),
+                "id": self.cohort["id"].array[order],
+                "rank": pd.Series(rank, dtype="Int64"),
+                "decision": self.triage.decision[order],
+                **slot,
+                "probability": self.prediction.probability[order].round(4),
+                "reasons": self.reasons[order],
+                "problems": self.problems[order],
+                **{name: score.total_text(order) for name, score in scores},
+                **{f"{name}_risk": score.risk_text(order) for name, score in scores},
+                **{name: column[order] for name, column in self.card_columns.items()},
+            }
+        )
+
+    @cached_property
+    def contributions(self) -> dict[str, Floats]:
         """What each input added to the logit, against the model's average patient."""
         shares = self.model.contributions(self.values)
-        shares.loc[self.triage.minor] = float("nan")
-        return shares
+        shares[self.triage.minor] = np.nan
+        return dict(zip((each.name for each in self.model.card.inputs), shares.T, strict=True))
 
     @cached_property
     def could_change(self) -> Array:
@@ -62,7 +88,5 @@ class Listing:
     @property
     def counts(self) -> dict[str, int]:
         """How many patients have each decision."""
-        found = self.table["decision"].value_counts()
-        return {
-            name: int(found.get(name, 0)) for name in ("refer", "lower_priority", "not_screened")
-        }
+        decisions = self.triage.decision
+        return {name: int(np.count_nonzero(decisions == name)) for name in DECISIONS}

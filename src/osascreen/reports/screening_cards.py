@@ -5,14 +5,16 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-import pandas as pd
+import numpy as np
 
+from osascreen.arrays import Array
 from osascreen.evidence.account import Account
 from osascreen.evidence.cards import Verdict
 from osascreen.outputs import atomic
 from osascreen.reports.listing import Listing
 from osascreen.risk.decision import Triage
 from osascreen.risk.model import Model
+from osascreen.scores import Answers
 
 CARD_COLUMNS = {"verdict": "Cards' verdict", "cards": "Cards", "cards_caution": "Cards' caution"}
 """Each with its heading in the workbook."""
@@ -29,23 +31,30 @@ def write(listing: Listing, path: Path) -> None:
             file.write(json.dumps(patient | listing.accounts[position].evidence.as_json()) + "\n")
 
 
-def verdicts(accounts: Accounts) -> pd.Series:
-    """Whether each patient's cards are positive. NA where they give no verdict."""
-    answers = {Verdict.POSITIVE: True, Verdict.NEGATIVE: False}
-    return pd.Series([answers.get(a.evidence.verdict) for a in accounts.values()], dtype="boolean")
+def verdicts(accounts: Accounts) -> Answers:
+    """Whether each patient's cards are positive."""
+    found = np.array([account.evidence.verdict.value for account in accounts.values()])
+    return Answers(found == Verdict.POSITIVE.value, found == Verdict.NEGATIVE.value)
 
 
-def with_verdicts(table: pd.DataFrame, accounts: Accounts, triage: Triage) -> pd.DataFrame:
-    """Add `CARD_COLUMNS` to a table in cohort order. A decision by cards bears their caution."""
-    found = [account.evidence for account in accounts.values()]
-    cautions = pd.Series([each.caution or "" for each in found], table.index)
-    cautioned = (table["reasons"] + " " + cautions).str.strip()
-    return table.assign(
-        reasons=cautioned.where(triage.by_cards, table["reasons"]),
-        verdict=[each.verdict.value for each in found],
-        cards=[str(each.counts) if each.cards else each.problem or "" for each in found],
-        cards_caution=cautions,
-    )
+def columns(accounts: Accounts) -> dict[str, Array]:
+    """`CARD_COLUMNS` in cohort order, if there are accounts."""
+    if not accounts:
+        return {}
+    lines = [
+        (e.verdict.value, str(e.counts) if e.cards else e.problem or "", e.caution or "")
+        for e in (account.evidence for account in accounts.values())
+    ]
+    return dict(zip(CARD_COLUMNS, np.array(lines, dtype=object).T, strict=True))
+
+
+def cautioned(reasons: Array, accounts: Accounts, triage: Triage) -> Array:
+    """A decision by cards bears their caution."""
+    reasons = reasons.copy()
+    for position in triage.by_cards.nonzero()[0].tolist():
+        if caution := accounts[position].evidence.caution:
+            reasons[position] += f" {caution}"
+    return reasons
 
 
 def notes(accounts: Accounts, triage: Triage, model: Model) -> list[str]:

@@ -8,17 +8,20 @@ import numpy as np
 import pandas as pd
 
 from osascreen.arrays import Array
+from osascreen.cohort.cohort import Columns
 from osascreen.cohort.fields import FIELDS
 from osascreen.reports.listing import Listing
+from osascreen.risk.card import Card
 from osascreen.risk.inputs import field_input
 from osascreen.risk.reasons import foreign_rate
 
 _SHORT_NUMBER = r"\s*-?\d{1,5}([.,]\d+)?\s*"
 
 
-def ranked(listing: Listing, columns: pd.DataFrame) -> pd.DataFrame:
+def ranked(listing: Listing, columns: Columns | pd.DataFrame) -> pd.DataFrame:
     """Put columns that follow the cohort's rows into the order of the list."""
-    return columns.take(listing.order).reset_index(drop=True)
+    frame = pd.DataFrame(columns, pd.RangeIndex(len(listing.order)), copy=False)
+    return frame.take(listing.order).reset_index(drop=True)
 
 
 def reworded(column: pd.Series, say: Callable[[Any], object]) -> Array:
@@ -27,10 +30,13 @@ def reworded(column: pd.Series, say: Callable[[Any], object]) -> Array:
     return np.array([*map(say, distinct.tolist()), None], dtype=object)[codes]
 
 
-def short_reasons(listing: Listing) -> Array:
+def shortened(reasons: str, card: Card) -> str:
     """The reasons without the probability's label, for where a heading gives it or none shows."""
-    label = f" {foreign_rate(listing.model.card)}"
-    return reworded(listing.table["reasons"], lambda text: text.replace(label, ""))
+    return reasons.replace(f" {foreign_rate(card)}", "")
+
+
+def short_reasons(listing: Listing) -> Array:
+    return reworded(listing.table["reasons"], lambda text: shortened(text, listing.model.card))
 
 
 def leading_columns(others: pd.DataFrame, most: int) -> list[str]:

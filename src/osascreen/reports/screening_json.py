@@ -51,10 +51,10 @@ def _records(listing: Listing) -> Iterator[str]:
         "threshold": listing.prediction.threshold,
         "could_change": listing.could_change,
     }
-    flat = listing.table.join(ranked(listing, pd.DataFrame(more)))
+    flat = listing.table.join(ranked(listing, more))
     nested = {
-        "inputs": listing.values,
-        "contributions": listing.contributions,
+        "inputs": pd.DataFrame(listing.values),
+        "contributions": pd.DataFrame(listing.contributions),
         "other_columns": listing.cohort.others.replace("", None),
     }
     for start in range(0, len(flat), _ROWS_AT_ONCE):

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
-import pandas as pd
 
 from osascreen.arrays import Array, Bools, Floats, Ints
 from osascreen.cohort.fields import ADULT_FROM, FIELDS, URGENT
 from osascreen.errors import InputError
 from osascreen.risk.model import Prediction
-from osascreen.scores import Facts, Risk, Scored
+from osascreen.scores import Answers, Facts, Risk, Scored
+from osascreen.scores.answers import any_yes
 from osascreen.scores.epworth import CRASH_RISK_FROM
-from osascreen.scores.measure import answer, is_no, is_yes
 
 
 class Tier(IntEnum):
@@ -24,7 +23,8 @@ class Tier(IntEnum):
     NOT_SCREENED = 5
 
 
-_DECISIONS = np.array(["", "refer", "refer", "refer", "lower_priority", "not_screened"], object)
+DECISIONS = ("refer", "lower_priority", "not_screened")
+_BY_TIER = np.array(["", "refer", "refer", *DECISIONS], object)
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Trigger:
     reason: str
     question: str
     """What to ask when it is not known."""
-    answers: pd.Series
+    answers: Answers
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Triage:
     symptoms: list[Trigger]
     positive_scores: list[Trigger]
     """These count only for patients without a probability."""
-    verdicts: pd.Series | None = None
+    verdicts: Answers | None = None
     """Whether each patient's evidence cards are positive, if the user let them decide."""
 
     @property
@@ -61,11 +61,11 @@ class Triage:
         """The patients for whom a verdict stands in place of the probability and the scores."""
         if self.verdicts is None:
             return np.zeros(len(self.tier), dtype=bool)
-        return self.verdicts.notna().to_numpy()
+        return ~self.verdicts.unknown
 
     @property
     def decision(self) -> Array:
-        return _DECISIONS[self.tier]
+        return _BY_TIER[self.tier]
 
 
 def decide(
@@ -73,7 +73,7 @@ def decide(
     scores: Mapping[str, Scored],
     prediction: Prediction,
     max_wait: int | None = None,
-    verdicts: pd.Series | None = None,
+    verdicts: Answers | None = None,
 ) -> Triage:
     """Apply the first line that fits each patient. Rules only ever raise a decision.
 
@@ -82,19 +82,19 @@ def decide(
     """
     urgent = [Trigger(FIELDS[name].label, FIELDS[name].label, facts.flag(name)) for name in URGENT]
     symptoms = _symptoms(facts, scores, prediction.weighed_symptoms)
-    unscored = np.isnan(prediction.excess)
+    scored = ~np.isnan(prediction.excess)
     positive = [
-        Trigger(score.label, score.label, score.positive & unscored)
+        Trigger(score.label, score.label, score.positive.no_where(scored))
         for name, score in scores.items()
         if name != "ess"
     ]
     minor, is_urgent = is_minor(facts), any_fired(urgent)
     overdue = _overdue(facts, max_wait) & ~minor & ~is_urgent
     likely = (prediction.excess >= 0) | any_fired(positive)
-    lower = ~unscored | is_no(scores["stop_bang"].positive)
+    lower = scored | scores["stop_bang"].positive.no
     if verdicts is not None:
-        lower = is_no(verdicts)
-        likely = is_yes(verdicts) | (likely & ~lower)
+        lower = verdicts.no
+        likely = verdicts.yes | (likely & ~lower)
     lines = [
         (minor, Tier.NOT_SCREENED),
         (is_urgent | overdue, Tier.URGENT),
@@ -102,10 +102,12 @@ def decide(
         (likely, Tier.LIKELY),
         (lower, Tier.LOWER),
     ]
-    tier = np.select([rows for rows, _ in lines], [tier for _, tier in lines], Tier.NOT_SCREENED)
+    tier = np.full(len(minor), Tier.NOT_SCREENED.value)
+    for rows, line in reversed(lines):
+        tier[rows] = line.value
 
     # Rounded so that equal patients tie, and keep the order of their rows.
-    lead = np.where(unscored, -np.inf, prediction.excess.round(9))
+    lead = np.where(scored, prediction.excess.round(9), -np.inf)
     rank = np.empty(len(tier))
     rank[np.lexsort((-lead, overdue, tier))] = np.arange(1, len(tier) + 1)
     rank[tier == Tier.NOT_SCREENED] = np.nan
@@ -113,13 +115,13 @@ def decide(
 
 
 def is_minor(facts: Facts) -> Bools:
-    return is_no(facts.age >= ADULT_FROM)
+    return (facts.age >= ADULT_FROM).no
 
 
 def _symptoms(facts: Facts, scores: Mapping[str, Scored], weighed: Bools) -> list[Trigger]:
     def high_class(score: Scored) -> Trigger:
         high, open_ = score.risk == Risk.HIGH, score.risk == Risk.UNDETERMINED
-        answers = answer(high, ~high & ~open_) & ~weighed
+        answers = Answers(high, ~(high | open_)).no_where(weighed)
         return Trigger(f"high {score.label} class", f"{score.label} items", answers)
 
     return [
@@ -129,24 +131,25 @@ def _symptoms(facts: Facts, scores: Mapping[str, Scored], weighed: Bools) -> lis
             scores["ess"].total.reaches(CRASH_RISK_FROM),
         ),
         Trigger("atypical anatomy", "atypical anatomy", facts.flag("atypical_anatomy")),
-        Trigger("observed apnea", "observed apnea", facts.observed_apnea & ~weighed),
+        Trigger("observed apnea", "observed apnea", facts.observed_apnea.no_where(weighed)),
         high_class(scores["stop_bang"]),
         high_class(scores["berlin"]),
     ]
 
 
 def any_fired(triggers: list[Trigger]) -> Bools:
-    return np.asarray(np.any([is_yes(trigger.answers) for trigger in triggers], axis=0))
+    return any_yes([trigger.answers for trigger in triggers])
 
 
 def _overdue(facts: Facts, max_wait: int | None) -> Bools:
     cohort = facts.cohort
     if max_wait is None:
         return np.zeros(len(cohort), dtype=bool)
-    if "referral_date" not in cohort.table:
+    if "referral_date" not in cohort:
         raise InputError(
             'A maximum wait needs referral dates. Name their column "referral_date", '
             "or leave --max-wait out."
         )
-    waited = (pd.Timestamp(cohort.as_of) - cohort["referral_date"].dt.normalize()).dt.days
-    return is_yes(waited > max_wait)
+    waited = np.datetime64(cohort.as_of, "D") - cohort.fields["referral_date"].astype("M8[D]")
+    overdue: Bools = waited / np.timedelta64(1, "D") > max_wait
+    return overdue

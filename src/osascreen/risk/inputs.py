@@ -15,6 +15,8 @@ from osascreen.cohort.vocabulary import fold, fold_value, meanings
 from osascreen.scores import Facts, Scored
 
 InputKind = Literal["field", "source", "number", "yes_no", "category"]
+Values = Mapping[str, Floats] | pd.DataFrame
+"""A column for each input, by its name."""
 
 
 @dataclass(frozen=True)
@@ -58,18 +60,18 @@ def field_input(name: str) -> Input:
 
 def read_inputs(
     inputs: Iterable[Input], facts: Facts, scores: Mapping[str, Scored]
-) -> pd.DataFrame:
+) -> dict[str, Floats]:
     """A column for each input. Those of sources are unknown until their images are scored."""
-    columns = {each.name: _read(each, facts, scores) for each in inputs}
-    return pd.DataFrame(columns, facts.cohort.table.index, dtype=float)
+    return {each.name: _read(each, facts, scores) for each in inputs}
 
 
 def _read(wanted: Input, facts: Facts, scores: Mapping[str, Scored]) -> Floats:
     if wanted.kind == "field":
         if wanted.name in scores:
             return scores[wanted.name].exact()
-        column = facts.flag(wanted.name) if wanted.is_yes_or_no else facts.cohort[wanted.name]
-        return column.to_numpy(dtype=float, na_value=np.nan)
+        if wanted.is_yes_or_no:
+            return facts.flag(wanted.name).numbers()
+        return facts.cohort.numbers(wanted.name)
     text = None if wanted.kind == "source" else own_column(facts.cohort, wanted.column)
     if text is None:
         return np.full(len(facts.cohort), np.nan)
@@ -83,7 +85,7 @@ def _read(wanted: Input, facts: Facts, scores: Mapping[str, Scored]) -> Floats:
 
 def own_column(cohort: Cohort, name: str) -> pd.Series | None:
     """The text of one of the user's columns, or of `site` or `machine`."""
-    if name in ("site", "machine") and name in cohort.table:
+    if name in ("site", "machine") and name in cohort:
         return cohort[name].fillna("")
     headers = [header for header in cohort.others if fold(str(header)) == fold(name)]
     return cohort.others[headers[0]].fillna("").astype("str").str.strip() if headers else None

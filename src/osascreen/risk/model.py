@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from osascreen.arrays import Bools, Floats, Ints
 from osascreen.risk.card import Card
+from osascreen.risk.inputs import Values
 from osascreen.risk.thresholds import as_sensitivity
 from osascreen.risk.variant import Variant, probability_of
 from osascreen.sources import Parameters
@@ -60,20 +60,21 @@ class Model:
             return self
         return replace(self, card=replace(self.card, sensitivity=as_sensitivity(sensitivity)))
 
-    def assign(self, values: pd.DataFrame) -> Iterator[tuple[Variant, Ints, Floats]]:
+    def assign(self, values: Values) -> Iterator[tuple[Variant, Ints, Floats]]:
         """Each variant in use, with the positions of its patients and their inputs."""
-        remaining = np.arange(len(values))
+        remaining = np.ones(_count(values), dtype=bool)
         for variant in self.variants:
-            if not len(remaining):
-                return
-            met = variant.needs.met(values)
-            if met.any():
-                yield variant, remaining[met], variant.needs.select(values)[met]
-                remaining, values = remaining[~met], values[~met]
+            x = variant.needs.select(values)
+            (rows,) = (remaining & variant.needs.met_by(x)).nonzero()
+            if len(rows):
+                yield variant, rows, x[rows]
+                remaining[rows] = False
+                if not remaining.any():
+                    return
 
-    def predict(self, values: pd.DataFrame, male: Floats) -> Prediction:
-        """`values` has a column for each input; `male` is 1, 0 or NaN."""
-        prediction = Prediction.empty(len(values))
+    def predict(self, values: Values, male: Floats) -> Prediction:
+        """`male` is 1, 0 or NaN."""
+        prediction = Prediction.empty(len(male))
         for variant, rows, x in self.assign(values):
             logit = variant.logit(variant.margin(x))
             limit = variant.logit(variant.thresholds.at(male[rows], self.card.sensitivity))
@@ -83,12 +84,19 @@ class Model:
             prediction.fill(rows, part)
         return prediction
 
-    def contributions(self, values: pd.DataFrame) -> pd.DataFrame:
-        """SHAP values in logits: 0 for an input that was not used, NaN with no probability."""
+    def contributions(self, values: Values) -> Floats:
+        """SHAP values in logits, with a column for each of the card's inputs.
+
+        They are 0 for an input that was not used, and NaN for a patient with no probability.
+        """
         names = [each.name for each in self.card.inputs]
-        shares = np.full((len(values), len(names)), np.nan)
+        shares = np.full((_count(values), len(names)), np.nan)
         for variant, rows, x in self.assign(values):
             shares[rows] = 0
-            columns = np.array([names.index(name) for name in variant.needs.inputs])
-            shares[np.ix_(rows, columns)] = variant.contributions(x)
-        return pd.DataFrame(shares, values.index, names)
+            columns = [names.index(name) for name in variant.needs.inputs]
+            shares[rows[:, None], columns] = variant.contributions(x)
+        return shares
+
+
+def _count(values: Values) -> int:
+    return len(values[str(next(iter(values)))])

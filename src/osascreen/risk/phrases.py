@@ -1,11 +1,13 @@
 """Building a sentence for every patient without a loop over patients."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress, groupby
+from operator import itemgetter
 
 import numpy as np
-import pandas as pd
 
-from osascreen.arrays import Array, Bools, Ints
+from osascreen.arrays import Array, Bools
+from osascreen.risk.patterns import distinct_rows
 
 
 def listed(words: Sequence[str], last: str = "and") -> str:
@@ -13,29 +15,31 @@ def listed(words: Sequence[str], last: str = "and") -> str:
 
 
 class Phrases:
-    """A text per patient, held as a code per patient and one text per code."""
+    """Collects which words apply to whom, and then writes each distinct text once."""
 
-    def __init__(self, rows: int) -> None:
-        self._codes: Ints = np.zeros(rows, dtype=np.int64)
-        self._texts = [""]
+    def __init__(self) -> None:
+        self._forms: list[str] = []
+        self._words: list[tuple[int, str]] = []
+        """Each with the number of the form that it goes into."""
+        self._rows: list[Bools] = []
 
     def say(self, rows: Bools, sentence: str) -> None:
-        self._append(rows.astype(np.int64), ["", sentence])
+        self.say_which("{}", [(rows, sentence)])
 
-    def say_which(self, form: str, items: Iterable[tuple[Bools, str]], last: str = "and") -> None:
+    def say_which(self, form: str, items: Iterable[tuple[Bools, str]]) -> None:
         """Fill `form` with the words that apply to each patient, if any do."""
-        codes: Ints = np.zeros_like(self._codes)
-        lists: list[tuple[str, ...]] = [()]
         for rows, word in items:
-            if rows.any():
-                codes, pairs = pd.factorize(2 * codes + rows)
-                lists = [(*lists[pair // 2], *[word] * (pair % 2)) for pair in pairs]
-        self._append(codes, [form.format(listed(words, last)) if words else "" for words in lists])
-
-    def _append(self, codes: Ints, sentences: Sequence[str]) -> None:
-        size = len(sentences)
-        self._codes, pairs = pd.factorize(self._codes * size + codes)
-        self._texts = [f"{self._texts[p // size]} {sentences[p % size]}".strip() for p in pairs]
+            self._rows.append(rows)
+            self._words.append((len(self._forms), word))
+        self._forms.append(form)
 
     def texts(self) -> Array:
-        return np.array(self._texts, dtype=object)[self._codes]
+        patterns, codes = distinct_rows(np.array(self._rows).T)
+        return np.array([self._text(each) for each in patterns.tolist()], dtype=object)[codes]
+
+    def _text(self, applies: Sequence[bool]) -> str:
+        by_form = groupby(compress(self._words, applies), key=itemgetter(0))
+        return " ".join(
+            self._forms[number].format(listed([word for _, word in words]))
+            for number, words in by_form
+        )

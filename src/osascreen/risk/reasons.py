@@ -1,11 +1,11 @@
 """The reasons for each decision, and the model's doubts about each patient, in plain words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from osascreen.arrays import Array, Bools
+from osascreen.arrays import Array, Bools, Floats
 from osascreen.cohort.fields import ADULT_FROM, URGENT
 from osascreen.cohort.problems import flag, gather
 from osascreen.risk.card import Card
@@ -14,7 +14,6 @@ from osascreen.risk.model import Model, Prediction
 from osascreen.risk.phrases import Phrases
 from osascreen.risk.predictors import Linear
 from osascreen.scores import Facts
-from osascreen.scores.measure import is_no, is_yes
 
 # An input is named as a reason when it raises the odds by about a third or more.
 _NOTABLE_LOGITS = 0.3
@@ -25,7 +24,11 @@ SCORE_ONLY = (
 
 
 def reasons(
-    triage: Triage, prediction: Prediction, model: Model, values: pd.DataFrame, max_wait: int | None
+    triage: Triage,
+    prediction: Prediction,
+    model: Model,
+    values: Mapping[str, Floats],
+    max_wait: int | None,
 ) -> Array:
     card, adult = model.card, ~triage.minor
     scored = ~np.isnan(prediction.excess) & adult
@@ -34,19 +37,19 @@ def reasons(
     unscreened = (triage.tier == Tier.NOT_SCREENED) & adult
 
     def fired(triggers: Sequence[Trigger], rows: Bools) -> list[tuple[Bools, str]]:
-        return [(is_yes(trigger.answers) & rows, trigger.reason) for trigger in triggers]
+        return [(trigger.answers.yes & rows, trigger.reason) for trigger in triggers]
 
     def lacking(rows: Bools) -> list[tuple[Bools, str]]:
-        return [(values[each.name].isna().to_numpy() & rows, each.label) for each in card.inputs]
+        return [(np.isnan(values[each.name]) & rows, each.label) for each in card.inputs]
 
-    text = Phrases(len(values))
+    text = Phrases()
     text.say(triage.minor, f"Under {ADULT_FROM}: this screen is for adults.")
     text.say_which("Urgent: {}.", fired(triage.urgent, np.ones_like(adult)))
     text.say(triage.overdue, f"Has waited over {max_wait} days.")
     text.say_which("Referred for {}.", fired(triage.symptoms, adult))
     if triage.verdicts is not None:
-        negative = is_no(triage.verdicts) & lower
-        text.say(is_yes(triage.verdicts), "The evidence cards are positive.")
+        negative = triage.verdicts.no & lower
+        text.say(triage.verdicts.yes, "The evidence cards are positive.")
         text.say(negative, "The evidence cards are negative; this does not rule out OSA.")
         text.say(negative & above, "The model would refer.")
         text.say(by_model, "The evidence cards give no verdict.")
@@ -80,15 +83,15 @@ def foreign_rate(card: Card) -> str:
 def open_questions(triage: Triage, rows: Bools) -> Iterator[tuple[Bools, str]]:
     """The unanswered questions to which a yes would refer the patients in `rows`."""
     for trigger in triage.symptoms:
-        yield trigger.answers.isna().to_numpy() & rows, trigger.question
-    unknown = np.array([trigger.answers.isna() for trigger in triage.urgent])
+        yield trigger.answers.unknown & rows, trigger.question
+    unknown = np.array([trigger.answers.unknown for trigger in triage.urgent])
     none_asked = unknown.sum(axis=0) == len(URGENT)
     yield none_asked & rows, "the urgent questions"
     for trigger, unanswered in zip(triage.urgent, unknown, strict=True):
         yield unanswered & ~none_asked & rows, trigger.question
 
 
-def _unread(model: Model, values: pd.DataFrame, rows: Bools) -> list[tuple[Bools, str]]:
+def _unread(model: Model, values: Mapping[str, Floats], rows: Bools) -> list[tuple[Bools, str]]:
     """The unknown inputs, and known ones that are left out, as by a formula for images alone."""
     read = {each.name: np.zeros_like(rows) for each in model.card.inputs}
     for variant, positions, x in model.assign(values):
@@ -97,7 +100,7 @@ def _unread(model: Model, values: pd.DataFrame, rows: Bools) -> list[tuple[Bools
     return [(~read[each.name] & rows, each.label) for each in model.card.inputs]
 
 
-def _drivers(model: Model, values: pd.DataFrame, rows: Bools) -> list[tuple[Bools, str]]:
+def _drivers(model: Model, values: Mapping[str, Floats], rows: Bools) -> list[tuple[Bools, str]]:
     """Only linear formulas are explained here: the others cost too much for a plain list."""
     notable = {each.name: np.zeros_like(rows) for each in model.card.inputs}
     for variant, positions, x in model.assign(values):
@@ -108,9 +111,9 @@ def _drivers(model: Model, values: pd.DataFrame, rows: Bools) -> list[tuple[Bool
     return [(notable[each.name] & rows, each.label) for each in model.card.inputs]
 
 
-def cautions(facts: Facts, card: Card, values: pd.DataFrame, scored: Bools) -> pd.Series:
+def cautions(facts: Facts, card: Card, values: Mapping[str, Floats], scored: Bools) -> pd.Series:
     """Problems: an age that is assumed, and inputs unlike any that the model was fitted on."""
-    unknown_age = (facts.age >= ADULT_FROM).isna()
+    unknown_age = (facts.age >= ADULT_FROM).unknown
     problems = [flag(unknown_age, "Age is unknown, so the patient is taken as an adult.")]
     for each in card.inputs:
         if each.name in card.ranges:

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from osascreen.arrays import Floats
+from osascreen.risk.patterns import distinct_rows
 
 # Keeps the regression of one input on the others stable when inputs repeat each other.
 _RIDGE = 0.02
@@ -34,13 +35,11 @@ class Scaler:
     def transform(self, values: Floats) -> Floats:
         x = (values - self.center) / self.scale
         unknown = np.isnan(x)
-        rows = np.flatnonzero(unknown.any(axis=1))
-        if not len(rows):
+        if not unknown.any():
             return x
-        _, pattern = np.unique(np.packbits(unknown[rows], axis=1), axis=0, return_inverse=True)
-        order = np.argsort(pattern, kind="stable")
-        for alike in np.split(rows[order], np.flatnonzero(np.diff(pattern[order])) + 1):
-            gaps = unknown[alike[0]]
+        patterns, codes = distinct_rows(unknown)
+        groups = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+        for gaps, alike in zip(patterns, groups, strict=True):
             among_known = self.correlation[np.ix_(~gaps, ~gaps)] + _RIDGE * np.eye((~gaps).sum())
             weights = np.linalg.solve(among_known, self.correlation[np.ix_(~gaps, gaps)])
             x[np.ix_(alike, gaps)] = x[np.ix_(alike, ~gaps)] @ weights

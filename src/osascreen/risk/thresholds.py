@@ -55,7 +55,7 @@ class Thresholds:
             return np.full(len(male), self.youden - _SLACK)
         step = round(100 * sensitivity) - PERCENTS[0]
         men, women = self.male[step], self.female[step]
-        own: Floats = np.select([male == 1, male == 0], [men, women], min(men, women))
+        own: Floats = np.where(male == 1, men, np.where(male == 0, women, min(men, women)))
         return own - _SLACK
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from osascreen.arrays import Bools, Floats, Ints
+from osascreen.risk.inputs import Values
 from osascreen.risk.learners import fit_logistic
 from osascreen.risk.predictors import Predictor
 from osascreen.risk.scaling import Scaler
@@ -27,14 +27,18 @@ class Needs:
     required: tuple[str, ...]
     least_known: int
 
-    def met(self, values: pd.DataFrame) -> Bools:
-        known = ~np.isnan(self.select(values))
-        required = [self.inputs.index(name) for name in self.required]
-        met: Bools = known[:, required].all(axis=1) & (known.sum(axis=1) >= self.least_known)
+    def met(self, values: Values) -> Bools:
+        return self.met_by(self.select(values))
+
+    def met_by(self, x: Floats) -> Bools:
+        known = ~np.isnan(x)
+        met: Bools = known.sum(axis=1) >= self.least_known
+        for name in self.required:
+            met &= known[:, self.inputs.index(name)]
         return met
 
-    def select(self, values: pd.DataFrame) -> Floats:
-        return np.column_stack([values[name].to_numpy(dtype=float) for name in self.inputs])
+    def select(self, values: Values) -> Floats:
+        return np.array([values[name] for name in self.inputs], dtype=float).T.copy()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,9 +1,8 @@
 """Which missing answers could change each patient's decision."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
-import pandas as pd
 
 from osascreen.arrays import Array, Bools, Floats
 from osascreen.risk.decision import Tier, Triage
@@ -17,7 +16,7 @@ _SPREAD = 2.5
 
 
 def could_change(
-    triage: Triage, prediction: Prediction, model: Model, values: pd.DataFrame, male: Floats
+    triage: Triage, prediction: Prediction, model: Model, values: Mapping[str, Floats], male: Floats
 ) -> Array:
     """A list in words for each patient; empty where no missing answer could."""
     open_ = (triage.tier >= Tier.LOWER) & ~triage.minor
@@ -28,7 +27,7 @@ def could_change(
     }
     for rows, question in open_questions(triage, open_):
         items[question] = items.get(question, False) | rows
-    text = Phrases(len(values))
+    text = Phrases()
     text.say_which("{}", ((rows, label) for label, rows in items.items()))
     return text.texts()
 
@@ -38,15 +37,18 @@ def _could_flip(
     rows: Bools,
     prediction: Prediction,
     model: Model,
-    values: pd.DataFrame,
+    values: Mapping[str, Floats],
     male: Floats,
 ) -> Bools:
-    rows = rows & values[wanted.name].isna().to_numpy()
+    rows = rows & np.isnan(values[wanted.name])
+    if not rows.any():
+        return rows
+    theirs = {name: column[rows] for name, column in values.items()}
     before = prediction.excess[rows]
     flips = np.isnan(before)
-    for value in _plausible(wanted, model) if rows.any() else ():
-        sex = np.full(len(before), value) if wanted.name == "male" else male[rows]
-        after = model.predict(values[rows].assign(**{wanted.name: value}), sex).excess
+    for value in _plausible(wanted, model):
+        tried = theirs[wanted.name] = np.full(len(before), value)
+        after = model.predict(theirs, tried if wanted.name == "male" else male[rows]).excess
         flips |= (after >= 0) != (before >= 0)
     rows[rows] = flips
     return rows

@@ -1,5 +1,6 @@
 """The published scores. An unanswered item gives a range, and is never counted as no."""
 
+from osascreen.scores.answers import Answers
 from osascreen.scores.berlin import score_berlin
 from osascreen.scores.epworth import score_epworth
 from osascreen.scores.facts import Facts, gather_facts
@@ -10,7 +11,7 @@ from osascreen.scores.osa50 import OSA50
 from osascreen.scores.points import Risk, Scored
 from osascreen.scores.stop_bang import score_stop_bang
 
-__all__ = ["Facts", "Risk", "Scored", "gather_facts", "score_all"]
+__all__ = ["Answers", "Facts", "Risk", "Scored", "gather_facts", "score_all"]
 
 
 def score_all(facts: Facts, *, neck_by_sex: bool = False) -> dict[str, Scored]:

@@ -1,34 +1,31 @@
 """The Berlin questionnaire (Netzer et al., 1999). Its total is the positive categories."""
 
-import pandas as pd
-
+from osascreen.scores.answers import Answers
 from osascreen.scores.facts import Facts
-from osascreen.scores.measure import is_no
 from osascreen.scores.points import Scored, add_up, two_classes
 
 HIGH_FROM = 2
 
 
 def score_berlin(facts: Facts) -> Scored:
-    cohort = facts.cohort
-    snores = cohort["berlin_1"].fillna(facts.snoring)
+    snores = facts.flag("berlin_1").otherwise(facts.snoring)
 
-    def if_snoring(answers: pd.Series) -> pd.Series:
+    def if_snoring(answers: Answers) -> Answers:
         # The form tells whoever does not snore to skip these, so a blank is not missing.
-        return answers.mask(answers.isna() & is_no(snores), False)
+        return answers.no_where(snores.no & ~answers.yes)
 
     snoring = add_up(
         [
             (1, snores),
             (1, if_snoring(facts.berlin(2, "cd"))),
             (1, if_snoring(facts.berlin(3, "ab"))),
-            (1, if_snoring(cohort["berlin_4"].fillna(facts.bothersome_snoring))),
+            (1, if_snoring(facts.flag("berlin_4").otherwise(facts.bothersome_snoring))),
             (2, facts.berlin(5, "ab")),
         ]
     )
     sleepiness = add_up(
-        [(1, facts.berlin(6, "ab")), (1, facts.berlin(7, "ab")), (1, cohort["berlin_8"])]
+        [(1, facts.berlin(6, "ab")), (1, facts.berlin(7, "ab")), (1, facts.flag("berlin_8"))]
     )
-    body = cohort["berlin_10"].fillna(facts.hypertension) | (facts.bmi > 30)
+    body = facts.flag("berlin_10").otherwise(facts.hypertension) | (facts.bmi > 30)
     total = add_up([(1, snoring.reaches(2)), (1, sleepiness.reaches(2)), (1, body)])
     return Scored("berlin", "Berlin", total, HIGH_FROM, two_classes(total, HIGH_FROM))

@@ -11,9 +11,8 @@ _MOST_PER_ITEM = 3
 
 
 def score_epworth(facts: Facts) -> Scored:
-    items = np.array([facts.cohort[f"ess_{item}"].to_numpy(dtype=float) for item in range(1, 9)])
-    least = np.nansum(items, axis=0).astype(int)
-    most = least + _MOST_PER_ITEM * np.isnan(items).sum(axis=0)
-    total, conflict = Span(least, most).given(facts.cohort["ess"])
+    items = np.array([facts.cohort.numbers(f"ess_{item}") for item in range(1, 9)])
+    least, most = np.fmax(items, 0).sum(axis=0), np.fmin(items, _MOST_PER_ITEM).sum(axis=0)
+    total, conflict = Span(least.astype(int), most.astype(int)).given(facts.cohort.numbers("ess"))
     risk = two_classes(total, SLEEPY_FROM)
     return Scored("ess", "Epworth", total, SLEEPY_FROM, risk, total_conflicts("Epworth", conflict))

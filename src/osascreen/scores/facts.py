@@ -1,109 +1,107 @@
 """What a cohort says about each patient, directly or by implication."""
 
 from dataclasses import dataclass
+from string import ascii_lowercase
 
-import numpy as np
 import pandas as pd
 
 from osascreen.cohort import Cohort
 from osascreen.cohort.fields import FIELDS, TICKS
 from osascreen.cohort.problems import flag, gather
-from osascreen.scores.measure import Measure, answer, is_no, is_yes
+from osascreen.scores.answers import Answers
+from osascreen.scores.measure import Measure
 
 _TICK_LIMITS = {"bmi": 35, "age": 50, "neck_cm": 40}
+_TICKED = {tick: measure for measure, tick in TICKS.items()}
 
 
 @dataclass(frozen=True)
 class Facts:
-    """Yes-or-no columns use three-valued logic, so `&`, `|` and `~` keep unknown unknown."""
-
     cohort: Cohort
     age: Measure
     bmi: Measure
     neck_cm: Measure
     waist_cm: Measure
-    male: pd.Series
-    snoring: pd.Series
-    loud_snoring: pd.Series
-    bothersome_snoring: pd.Series
-    tired: pd.Series
-    observed_apnea: pd.Series
-    hypertension: pd.Series
-    drowsy_driving: pd.Series
+    male: Answers
+    snoring: Answers
+    loud_snoring: Answers
+    bothersome_snoring: Answers
+    tired: Answers
+    observed_apnea: Answers
+    hypertension: Answers
+    drowsy_driving: Answers
     problems: pd.Series
 
-    def flag(self, name: str) -> pd.Series:
+    def flag(self, name: str) -> Answers:
         """Any yes-or-no field, with what other answers imply about it."""
-        for measure, tick in TICKS.items():
-            if name == tick:
-                over: pd.Series = getattr(self, measure) > _TICK_LIMITS[measure]
-                return over
-        implied: pd.Series | None = getattr(self, name, None)
-        return self.cohort[name] if implied is None else implied
+        if measure := _TICKED.get(name):
+            over: Answers = getattr(self, measure) > _TICK_LIMITS[measure]
+            return over
+        return getattr(self, name, None) or Answers.of(self.cohort.numbers(name))
 
-    def berlin(self, item: int, letters: str) -> pd.Series:
-        return berlin_answer(self.cohort, item, letters)
-
-
-def berlin_answer(cohort: Cohort, item: int, letters: str) -> pd.Series:
-    """Whether the answer to a Berlin item is one of `letters`."""
-    given = cohort[f"berlin_{item}"].to_numpy(dtype=float)
-    chosen = np.isin(given, [ord(letter) - ord("a") for letter in letters])
-    return answer(chosen, ~chosen & ~np.isnan(given))
+    def berlin(self, item: int, letters: str) -> Answers:
+        return _berlin(self.cohort, item, letters)
 
 
 def gather_facts(cohort: Cohort) -> Facts:
     """Fill unanswered questions from Berlin's items. A direct answer wins over a converted one."""
+
+    def said(name: str) -> Answers:
+        return Answers.of(cohort.numbers(name))
+
     problems = []
     measures = {}
     for name, tick in TICKS.items():
-        exact, limit = Measure.exact(cohort[name]), _TICK_LIMITS[name]
-        measures[name] = exact.narrowed(cohort[tick], limit)
-        problems.append(
-            flag(
-                is_yes((exact > limit) ^ cohort[tick]),
-                f'The tick for "{FIELDS[tick].label}" disagrees with the measure, which was used.',
+        measure, limit = Measure.exact(cohort.numbers(name)), _TICK_LIMITS[name]
+        if tick in cohort:
+            over, ticked = measure > limit, said(tick)
+            message = (
+                f'The tick for "{FIELDS[tick].label}" disagrees with the measure, which was used.'
             )
-        )
+            problems.append(flag((over.yes & ticked.no) | (over.no & ticked.yes), message))
+            measure = measure.narrowed(ticked, limit)
+        measures[name] = measure
 
-    snoring, loud, bothersome = (
-        cohort[n] for n in ("snoring", "loud_snoring", "bothersome_snoring")
-    )
-    denied = is_no(snoring.fillna(cohort["berlin_1"]))
-    snoring, loud, bothersome = _implied(snoring, loud, bothersome)
-    snoring = snoring.fillna(cohort["berlin_1"])
+    snoring, snores_in_berlin = said("snoring"), said("berlin_1")
+    denied = snoring.otherwise(snores_in_berlin).no
+    snoring, loud, bothersome = _implied(snoring, said("loud_snoring"), said("bothersome_snoring"))
+    snoring = snoring.otherwise(snores_in_berlin)
     snoring, loud, bothersome = _implied(
         snoring,
-        loud.fillna(snoring & berlin_answer(cohort, 2, "cd")),
-        bothersome.fillna(cohort["berlin_4"]),
+        loud.otherwise(snoring & _berlin(cohort, 2, "cd")),
+        bothersome.otherwise(said("berlin_4")),
     )
     problems.append(
-        flag(denied & is_yes(snoring), "The snoring answers disagree, so snoring is taken as yes.")
+        flag(denied & snoring.yes, "The snoring answers disagree, so snoring is taken as yes.")
     )
-    tired = berlin_answer(cohort, 6, "ab") | berlin_answer(cohort, 7, "ab")
-    sex = cohort["sex"]
+    dozed = said("berlin_8")
     return Facts(
         cohort=cohort,
         **measures,
-        waist_cm=Measure.exact(cohort["waist_cm"]),
-        male=answer(is_yes(sex == "male"), is_yes(sex == "female")),
+        waist_cm=Measure.exact(cohort.numbers("waist_cm")),
+        male=said("sex"),
         snoring=snoring,
         loud_snoring=loud,
         bothersome_snoring=bothersome,
-        tired=cohort["tired"].fillna(tired),
-        observed_apnea=cohort["observed_apnea"].fillna(berlin_answer(cohort, 5, "abcd")),
-        hypertension=cohort["hypertension"].fillna(cohort["berlin_10"]),
+        tired=said("tired").otherwise(_berlin(cohort, 6, "ab") | _berlin(cohort, 7, "ab")),
+        observed_apnea=said("observed_apnea").otherwise(_berlin(cohort, 5, "abcd")),
+        hypertension=said("hypertension").otherwise(said("berlin_10")),
         # A yes to either question is a crash risk, whatever the other says.
-        drowsy_driving=cohort["drowsy_driving"]
-        .fillna(cohort["berlin_8"])
-        .mask(is_yes(cohort["berlin_8"]), True),
+        drowsy_driving=said("drowsy_driving").otherwise(dozed).yes_where(dozed.yes),
         problems=gather(problems),
     )
 
 
+def _berlin(cohort: Cohort, item: int, letters: str) -> Answers:
+    """Whether the answer to a Berlin item is one of `letters`, which follow each other."""
+    given, first = cohort.numbers(f"berlin_{item}"), ascii_lowercase.index(letters)
+    after = first + len(letters)
+    return Answers((given >= first) & (given < after), (given < first) | (given >= after))
+
+
 def _implied(
-    snoring: pd.Series, loud: pd.Series, bothersome: pd.Series
-) -> tuple[pd.Series, pd.Series, pd.Series]:
+    snoring: Answers, loud: Answers, bothersome: Answers
+) -> tuple[Answers, Answers, Answers]:
     """Loud or bothersome snoring is snoring, and whoever does not snore does neither."""
-    snoring = snoring.mask(is_yes(loud) | is_yes(bothersome), True)
-    return snoring, loud.mask(is_no(snoring), False), bothersome.mask(is_no(snoring), False)
+    snoring = snoring.yes_where(loud.yes | bothersome.yes)
+    return snoring, loud.no_where(snoring.no), bothersome.no_where(snoring.no)

@@ -1,52 +1,36 @@
 """A measure that is known exactly, only by a tick such as "over 50", or not at all."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
-from osascreen.arrays import Bools, Floats
-
-
-def answer(yes: Bools, no: Bools) -> pd.Series:
-    """A yes-or-no column that is unknown where neither holds."""
-    return pd.Series(pd.arrays.BooleanArray(yes, ~(yes | no)), copy=False)
-
-
-def is_yes(answers: pd.Series) -> Bools:
-    yes: Bools = answers.array.to_numpy(dtype=bool, na_value=False)
-    return yes
-
-
-def is_no(answers: pd.Series) -> Bools:
-    no: Bools = ~answers.array.to_numpy(dtype=bool, na_value=True)
-    return no
+from osascreen.arrays import Floats
+from osascreen.scores.answers import Answers
 
 
 @dataclass(frozen=True)
 class Measure:
-    """Each patient's value lies from `low` to `high`. A comparison gives yes, no or unknown."""
+    """Each patient's value lies from `low` to `high`, either of which is NaN if it is not known."""
 
     low: Floats
     high: Floats
 
     @classmethod
-    def exact(cls, values: pd.Series) -> Self:
-        numbers = values.to_numpy(dtype=float)
-        unknown = np.isnan(numbers)
-        return cls(np.where(unknown, -np.inf, numbers), np.where(unknown, np.inf, numbers))
+    def exact(cls, values: Floats) -> Self:
+        return cls(values, values)
 
-    def narrowed(self, over: pd.Series, limit: float) -> Self:
+    def narrowed(self, over: Answers, limit: float) -> Self:
         """Use a tick for "over `limit`" where the measure itself is unknown."""
-        unknown = self.low != self.high
+        unknown = np.isnan(self.low)
         return type(self)(
-            np.where(unknown & is_yes(over), np.nextafter(limit, np.inf), self.low),
-            np.where(unknown & is_no(over), limit, self.high),
+            np.where(unknown & over.yes, math.nextafter(limit, math.inf), self.low),
+            np.where(unknown & over.no, limit, self.high),
         )
 
-    def __gt__(self, limit: float) -> pd.Series:
-        return answer(self.low > limit, self.high <= limit)
+    def __gt__(self, limit: float) -> Answers:
+        return Answers(self.low > limit, self.high <= limit)
 
-    def __ge__(self, limit: float) -> pd.Series:
-        return answer(self.low >= limit, self.high < limit)
+    def __ge__(self, limit: float) -> Answers:
+        return Answers(self.low >= limit, self.high < limit)

@@ -1,17 +1,17 @@
 """Adding up points when some items are unanswered."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from osascreen.arrays import Array, Bools, Ints
+from osascreen.arrays import Bools, Floats, Ints
 from osascreen.cohort.problems import flag, gather
+from osascreen.scores.answers import Answers
 from osascreen.scores.facts import Facts
-from osascreen.scores.measure import answer, is_no, is_yes
 
 
 class Risk(IntEnum):
@@ -21,6 +21,15 @@ class Risk(IntEnum):
     UNDETERMINED = 3
 
 
+_RISK_WORDS = np.array([risk.name.lower() for risk in Risk], dtype=object)
+_TOTALS = range(25)
+# A spreadsheet would turn "3-5" into a date.
+_SPAN_WORDS = np.array(
+    [[f"{low}" if low == high else f"{low} to {high}" for high in _TOTALS] for low in _TOTALS],
+    dtype=object,
+)
+
+
 @dataclass(frozen=True)
 class Span:
     """The least and the most that each patient's total can be."""
@@ -28,28 +37,22 @@ class Span:
     low: Ints
     high: Ints
 
-    def reaches(self, total: int) -> pd.Series:
-        return answer(self.low >= total, self.high < total)
+    def reaches(self, total: int) -> Answers:
+        return Answers(self.low >= total, self.high < total)
 
-    def given(self, stated: pd.Series) -> tuple["Span", Bools]:
+    def given(self, stated: Floats) -> tuple["Span", Bools]:
         """Narrow to a stated total. One that the items rule out widens the span to reach it."""
-        total = stated.to_numpy(dtype=float)
-        known = ~np.isnan(total)
-        nearest = np.clip(total, self.low, self.high)
-        narrowed = Span(
-            np.where(known, np.minimum(total, nearest), self.low).astype(int),
-            np.where(known, np.maximum(total, nearest), self.high).astype(int),
-        )
-        return narrowed, known & (total != nearest)
+        # `minimum` and `maximum` keep NaN, and `fmin` and `fmax` then pass over it.
+        low = np.fmin(stated, np.fmax(self.low, np.minimum(stated, self.high)))
+        high = np.fmax(stated, np.fmin(self.high, np.maximum(stated, self.low)))
+        return Span(low.astype(int), high.astype(int)), (stated < self.low) | (stated > self.high)
 
 
-def add_up(items: Iterable[tuple[int, pd.Series]]) -> Span:
+def add_up(items: Sequence[tuple[int, Answers]]) -> Span:
     """Sum (points, answers) pairs."""
-    pairs = list(items)
-    return Span(
-        np.sum([points * is_yes(answers) for points, answers in pairs], axis=0),
-        np.sum([points * ~is_no(answers) for points, answers in pairs], axis=0),
-    )
+    points = [each for each, _ in items]
+    yes, no = np.dot(points, [[each.yes for _, each in items], [each.no for _, each in items]])
+    return Span(yes, sum(points) - no)
 
 
 @dataclass(frozen=True)
@@ -65,30 +68,25 @@ class Scored:
     problems: pd.Series = field(default_factory=lambda: gather([]))
 
     @property
-    def positive(self) -> pd.Series:
+    def positive(self) -> Answers:
         return self.total.reaches(self.positive_from)
 
-    def exact(self) -> Array:
+    def exact(self) -> Floats:
         """The total where every item was answered, and NaN elsewhere."""
         return np.where(self.total.low == self.total.high, self.total.low, np.nan)
 
-    def total_text(self) -> pd.Series:
-        """The total, or a range as "3 to 5": a spreadsheet would turn "3-5" into a date."""
-        codes, spans = pd.factorize(self.total.low * 100 + self.total.high)
-        ends = (divmod(span, 100) for span in spans)
-        return _words([f"{a}" if a == b else f"{a} to {b}" for a, b in ends], codes)
+    def total_text(self, rows: Ints | int) -> Any:
+        """The total, or a range such as "3 to 5"."""
+        return _SPAN_WORDS[self.total.low[rows], self.total.high[rows]]
 
-    def risk_text(self) -> pd.Series:
-        return _words([risk.name.lower() for risk in Risk], self.risk)
-
-
-def _words(words: Sequence[str], codes: Ints) -> pd.Series:
-    return pd.Series(pa.array(words, pa.large_string()).take(codes), dtype="str")
+    def risk_text(self, rows: Ints | int) -> Any:
+        return _RISK_WORDS[self.risk[rows]]
 
 
 def two_classes(total: Span, positive_from: int) -> Ints:
     positive = total.reaches(positive_from)
-    return np.select([is_yes(positive), is_no(positive)], [Risk.HIGH, Risk.LOW], Risk.UNDETERMINED)
+    open_or_low = np.where(positive.no, Risk.LOW.value, Risk.UNDETERMINED.value)
+    return np.where(positive.yes, Risk.HIGH.value, open_or_low)
 
 
 def total_conflicts(label: str, conflict: Bools) -> pd.Series:
@@ -99,7 +97,7 @@ def total_conflicts(label: str, conflict: Bools) -> pd.Series:
 class Item:
     label: str
     points: int
-    applies: Callable[[Facts], pd.Series]
+    applies: Callable[[Facts], Answers]
 
 
 @dataclass(frozen=True)
@@ -113,6 +111,6 @@ class PointScore:
     positive_from: int
 
     def score(self, facts: Facts) -> Scored:
-        total = add_up((item.points, item.applies(facts)) for item in self.items)
+        total = add_up([(item.points, item.applies(facts)) for item in self.items])
         risk = two_classes(total, self.positive_from)
         return Scored(self.name, self.label, total, self.positive_from, risk)

@@ -3,7 +3,6 @@
 from itertools import product
 
 import numpy as np
-import pandas as pd
 
 from osascreen.arrays import Bools, Ints
 from osascreen.scores.facts import Facts
@@ -18,14 +17,14 @@ ITEMS = (*SYMPTOMS, "bmi_over_35", "age_over_50", "neck_over_40", "male")
 
 def score_stop_bang(facts: Facts, *, neck_by_sex: bool = False) -> Scored:
     """`neck_by_sex` takes the later neck item: from 43 cm for men and 41 cm for women."""
-    answers: dict[str, pd.Series] = {item: facts.flag(item) for item in ITEMS}
+    answers = {item: facts.flag(item) for item in ITEMS}
     if neck_by_sex:
         answers["neck_over_40"] = (facts.neck_cm >= 43) | (~facts.male & (facts.neck_cm >= 41))
     symptoms, build, age, items = (
-        add_up((1, answers[item]) for item in group)
+        add_up([(1, answers[item]) for item in group])
         for group in (SYMPTOMS, BUILD, ["age_over_50"], ITEMS)
     )
-    total, conflict = items.given(facts.cohort["stop_bang"])
+    total, conflict = items.given(facts.cohort.numbers("stop_bang"))
     risk = _classes(symptoms, build, age, total, conflict)
     problems = total_conflicts("STOP-Bang", conflict)
     return Scored("stop_bang", "STOP-Bang", total, POSITIVE_FROM, risk, problems)
@@ -38,17 +37,31 @@ def _class(symptoms: int, build: int, age: int) -> Risk:
     return Risk.INTERMEDIATE if total >= POSITIVE_FROM else Risk.LOW
 
 
+# Every count of symptoms, build items and the age item. A set of these is a number with a bit each.
+_WAYS = np.array(list(product(range(5), range(4), range(2))))
+_BITS = 1 << np.arange(len(_WAYS))
+_IN_CLASS = np.array([[_class(*way) == risk for way in _WAYS] for risk in range(3)]) @ _BITS
+
+
+def _ways_within(counts: Ints) -> Ints:
+    """For each least and most, the ways whose count lies between them."""
+    least, most = np.ogrid[: len(ITEMS) + 1, : len(ITEMS) + 1]
+    ways: Ints = ((least[..., None] <= counts) & (counts <= most[..., None])) @ _BITS
+    return ways
+
+
+_BY_SYMPTOMS, _BY_BUILD, _BY_AGE, _BY_TOTAL = map(_ways_within, (*_WAYS.T, _WAYS.sum(axis=1)))
+
+
 def _classes(symptoms: Span, build: Span, age: Span, total: Span, conflict: Bools) -> Ints:
     """The class on which every way of filling in the unanswered items agrees."""
-
-    def allowed(span: Span, most: int) -> list[Bools]:
-        return [(span.low <= count) & (count <= span.high) for count in range(most + 1)]
-
-    by_symptoms, by_build, by_age = allowed(symptoms, 4), allowed(build, 3), allowed(age, 1)
-    by_total = allowed(total, len(ITEMS))
-    possible = np.zeros((Risk.UNDETERMINED, len(conflict)), dtype=bool)
-    for s, b, a in product(range(5), range(4), range(2)):
-        # Where the items and a stated total disagree, any item may be the wrong one.
-        fits = (by_symptoms[s] & by_build[b] & by_age[a]) | conflict
-        possible[_class(s, b, a)] |= fits & by_total[s + b + a]
-    return np.where(possible.sum(axis=0) == 1, possible.argmax(axis=0), Risk.UNDETERMINED)
+    by_total = _BY_TOTAL[total.low, total.high]
+    by_items = (
+        _BY_SYMPTOMS[symptoms.low, symptoms.high]
+        & _BY_BUILD[build.low, build.high]
+        & _BY_AGE[age.low, age.high]
+    )
+    # Where the items and a stated total disagree, any item may be the wrong one.
+    ways = np.where(conflict, by_total, by_total & by_items)
+    possible = (ways & _IN_CLASS[:, None]) != 0
+    return np.where(possible.sum(axis=0) == 1, possible.argmax(axis=0), Risk.UNDETERMINED.value)

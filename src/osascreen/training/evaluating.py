@@ -66,4 +66,4 @@ def apply_to(
     truth = read_truth(table, outcome.cutoff, index, prefer=outcome.index)
     with (images or ImageOptions()).workspace() as workspace:
         patients = prepare(table, sources_of(model, workspace), neck_by_sex=neck_by_sex)
-        return Judge.of(patients, truth, seed), patients.values_for(model)
+        return Judge.of(patients, truth, seed), pd.DataFrame(patients.values_for(model))

@@ -106,8 +106,9 @@ def _explanation(judge: Judge, model: Model, values: pd.DataFrame) -> Explanatio
     rows = np.flatnonzero(judge.learnable)
     rows = np.sort(np.random.default_rng(judge.seed).permutation(rows)[:_MOST_EXPLAINED])
     shares = model.contributions(values.iloc[rows])
+    names = [each.name for each in model.card.inputs]
     labels = ["male" if each.name == "male" else each.label for each in model.card.inputs]
-    return Explanation(labels, values[shares.columns].to_numpy()[rows], shares.to_numpy())
+    return Explanation(labels, values[names].to_numpy()[rows], shares)
 
 
 def _validated(card: Card, judge: Judge, assessment: Assessment) -> Card:

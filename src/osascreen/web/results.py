@@ -2,9 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-import numpy as np
 import pandas as pd
 
 from osascreen.reports.listing import Listing
@@ -38,37 +37,27 @@ class Result:
     contributions: dict[str, float | None]
 
 
-def line_of(listing: Listing, position: int) -> int:
-    """Where the patient at a cohort position stands in the ranked table."""
-    return int(np.argmax(listing.order == position))
-
-
 def result_at(listing: Listing, position: int) -> Result:
     """The result for the patient at a cohort position."""
-    line = listing.table.iloc[line_of(listing, position)].to_dict()
-    tier = int(listing.triage.tier[position])
+    tier, ids = int(listing.triage.tier[position]), listing.cohort.fields.get("id")
     return Result(
-        id=None if pd.isna(line["id"]) else line["id"],
-        decision=line["decision"],
+        id=None if ids is None or pd.isna(ids[position]) else ids[position],
+        decision=listing.triage.decision[position],
         tier=None if tier == Tier.NOT_SCREENED else tier,
-        probability=_number(line["probability"]),
+        probability=_number(listing.prediction.probability[position]),
         probability_label=listing.model.card.probability_label,
         threshold=_number(listing.prediction.threshold[position]),
-        reasons=line["reasons"],
-        problems=line["problems"],
+        reasons=listing.reasons[position],
+        problems=listing.problems[position],
         could_change=listing.could_change[position],
         scores={
-            name: Score(score.label, line[name], score.positive_from, line[f"{name}_risk"])
-            for name, score in listing.scores.items()
+            name: Score(s.label, s.total_text(position), s.positive_from, s.risk_text(position))
+            for name, s in listing.scores.items()
         },
-        inputs=_numbers(listing.values, position),
-        contributions=_numbers(listing.contributions, position),
+        inputs={name: _number(each[position]) for name, each in listing.values.items()},
+        contributions={name: _number(v[position]) for name, v in listing.contributions.items()},
     )
 
 
-def _numbers(table: pd.DataFrame, position: int) -> dict[str, float | None]:
-    return dict(zip(table.columns, map(_number, table.to_numpy()[position]), strict=True))
-
-
-def _number(value: Any) -> float | None:
+def _number(value: float) -> float | None:
     return None if math.isnan(value) else round(float(value), 4)

@@ -86,4 +86,4 @@ def as_cohort(patients: Sequence[Patient]) -> Cohort:
     sheet = Sheet("table 1", None, "JSON", cells, names, unreadable=pd.Series(dtype="str"))
     cohort = assemble([understand(sheet, ColumnMap())], ColumnMap(), as_of=None, folders={})
     others = pd.DataFrame([each.other_columns for each in patients], dtype="str").fillna("")
-    return replace(cohort, others=others)
+    return replace(cohort, other_columns={name: others[name].array for name in others.columns})

@@ -44,7 +44,6 @@ class Settings:
         self, cohort: Cohort, folder: Path, *, slots: int | None = None, max_wait: int | None = None
     ) -> Screening:
         """Screen with this server's model, with evidence cards wherever there are front photos."""
-        has_fronts = "front_photo" in cohort.table and bool(cohort["front_photo"].notna().any())
         return screen(
             cohort,
             self.model,
@@ -53,5 +52,5 @@ class Settings:
             neck_by_sex=self.neck_by_sex,
             images=self.images(folder),
             # A model that reads cards shows those that it read.
-            evidence=has_fronts and "evidence" not in self.model.sources,
+            evidence=cohort.has("front_photo") and "evidence" not in self.model.sources,
         )

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from osascreen.reports.listing import Listing
-from osascreen.reports.screening_columns import short_reasons
+from osascreen.reports.screening_columns import shortened
 from osascreen.risk.card import Card
-from osascreen.web.results import Result, line_of, result_at
+from osascreen.web.results import Result, result_at
 
 # A floor on the scale keeps a small effect from looking large.
 _LEAST_SCALE = 2.0
@@ -27,7 +27,7 @@ def patient_view(listing: Listing, position: int) -> dict[str, Any]:
         "result": result,
         "card": card,
         "tier": int(listing.triage.tier[position]),
-        "reasons": short_reasons(listing)[line_of(listing, position)],
+        "reasons": shortened(result.reasons, card),
         "is_past": bool(listing.prediction.excess[position] >= 0),
         "shares": _shares(result, card),
         "pictures": {k: v[position] for k, v in listing.illustrations.items() if position in v},

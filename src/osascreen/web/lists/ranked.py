@@ -17,7 +17,6 @@ from osascreen.reports.screening_words import capital
 from osascreen.risk.decision import Tier
 from osascreen.risk.inputs import field_input
 from osascreen.screening import Screening
-from osascreen.web.results import line_of
 
 PAGE_LINES = 50
 
@@ -73,7 +72,7 @@ class Ranked:
 
     def entered(self, position: int) -> list[tuple[str, str]]:
         """What the tables say of one patient, as labels and values."""
-        line = line_of(self.screening, position)
+        line = int(np.argmax(self.screening.order == position))
         said = [("Row", self.screening.cohort.table["row"].iloc[position])]
         for name, value in self._entered.iloc[line].dropna().items():
             field = FIELDS[str(name)]

@@ -3,6 +3,7 @@
 Every request is a POST, since a search or a position in a URL would reach the browser's history.
 """
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Body
@@ -60,7 +61,7 @@ def report(position: Position, desk: TheDesk) -> HTMLResponse:
 
 @router.post("/download/{form}")
 def download(form: Format, desk: TheDesk, slots: Slots = None) -> Response:
-    screening = desk.work.require_ranked().screening.with_slots(slots)
+    screening = replace(desk.work.require_ranked().screening, slots=slots)
     return screening_file(screening, form, desk.settings.folder)
 
 

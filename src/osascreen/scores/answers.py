@@ -1,0 +1,52 @@
+"""A yes-or-no answer for each patient, where unknown is a value of its own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from osascreen.arrays import Bools, Floats
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Answers:
+    """`&`, `|` and `~` keep unknown unknown, unless the known side settles the result."""
+
+    yes: Bools
+    no: Bools
+
+    @staticmethod
+    def of(numbers: Floats) -> "Answers":
+        """From 1 for yes, 0 for no and NaN for unknown."""
+        return Answers(numbers == 1, numbers == 0)
+
+    def numbers(self) -> Floats:
+        return np.where(self.unknown, np.nan, self.yes)
+
+    @property
+    def unknown(self) -> Bools:
+        return ~(self.yes | self.no)
+
+    def __and__(self, other: "Answers") -> "Answers":
+        return Answers(self.yes & other.yes, self.no | other.no)
+
+    def __or__(self, other: "Answers") -> "Answers":
+        return Answers(self.yes | other.yes, self.no & other.no)
+
+    def __invert__(self) -> "Answers":
+        return Answers(self.no, self.yes)
+
+    def otherwise(self, other: "Answers") -> "Answers":
+        """Take `other` where this answer is unknown."""
+        return Answers(self.yes | (other.yes & ~self.no), self.no | (other.no & ~self.yes))
+
+    def yes_where(self, rows: Bools) -> "Answers":
+        return Answers(self.yes | rows, self.no & ~rows)
+
+    def no_where(self, rows: Bools) -> "Answers":
+        return Answers(self.yes & ~rows, self.no | rows)
+
+
+def any_yes(answers: Sequence[Answers]) -> Bools:
+    found: Bools = np.logical_or.reduce([each.yes for each in answers])
+    return found
