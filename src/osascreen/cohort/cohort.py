@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from osascreen.arrays import Floats
+from osascreen.arrays import Floats, Ints
 from osascreen.cohort.fields import FIELDS
 
 Columns = Mapping[str, Any]
@@ -60,6 +60,11 @@ class Cohort:
     def has(self, name: str) -> bool:
         """Whether the field is known for anyone."""
         return name in self and not pd.isna(self.fields[name]).all()
+
+    def ids(self, positions: Ints) -> list[str | None]:
+        if "id" not in self:
+            return [None] * len(positions)
+        return [each if isinstance(each, str) else None for each in self.fields["id"][positions]]
 
     @property
     def table(self) -> pd.DataFrame:

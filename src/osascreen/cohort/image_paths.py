@@ -13,7 +13,18 @@ from osascreen.cohort.fields import FIELDS
 from osascreen.cohort.problems import flag, gather
 from osascreen.errors import InputError
 
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif")
+IMAGE_SUFFIXES = (
+    ".jpg",
+    ".jpeg",
+    ".png",
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".bmp",
+    ".heic",
+    ".heif",
+    ".hif",
+)
 DICOM_SUFFIXES = (".dcm", ".dicom", ".ima")
 _DEEPEST = 100
 

@@ -50,7 +50,7 @@ def read_record(
     cohort = Cohort(
         rows=np.array([np.nan]),
         fields=values,
-        other_columns={name: [text] for name, text in (others or {}).items()},
+        other_columns={name: np.array([text], object) for name, text in (others or {}).items()},
         messages=gather([*unread, *problems]),
         notes=[],
         names=["One patient"],

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from osascreen.arrays import Array
-from osascreen.cohort.cohort import Columns
+from osascreen.arrays import Array, Ints
+from osascreen.cohort.cohort import Cohort, Columns
 from osascreen.cohort.fields import FIELDS
 from osascreen.reports.listing import Listing
 from osascreen.risk.card import Card
@@ -24,7 +24,7 @@ def ranked(listing: Listing, columns: Columns | pd.DataFrame) -> pd.DataFrame:
     return frame.take(listing.order).reset_index(drop=True)
 
 
-def reworded(column: pd.Series, say: Callable[[Any], object]) -> Array:
+def reworded(column: pd.Series | Array, say: Callable[[Any], object]) -> Array:
     """Apply `say` once to each distinct value. Unknown becomes None."""
     codes, distinct = pd.factorize(column)
     return np.array([*map(say, distinct.tolist()), None], dtype=object)[codes]
@@ -36,7 +36,9 @@ def shortened(reasons: str, card: Card) -> str:
 
 
 def short_reasons(listing: Listing) -> Array:
-    return reworded(listing.table["reasons"], lambda text: shortened(text, listing.model.card))
+    return reworded(
+        listing.reasons[listing.order], lambda text: shortened(text, listing.model.card)
+    )
 
 
 def leading_columns(others: pd.DataFrame, most: int) -> list[str]:
@@ -53,9 +55,10 @@ def _names_patients(column: pd.Series) -> bool:
     return bool(2 * filled.str.fullmatch(_SHORT_NUMBER).sum() < len(filled))
 
 
-def entered(listing: Listing) -> pd.DataFrame:
+def entered(cohort: Cohort, positions: Ints) -> pd.DataFrame:
     """Each field that the table gave or implied: measures as numbers, the rest as words."""
-    table = ranked(listing, listing.cohort.table.drop(columns=["row", "id"], errors="ignore"))
+    table = cohort.table.drop(columns=["row", "id"], errors="ignore")
+    table = table.take(positions).reset_index(drop=True)
     words: dict[str, Callable[[Any], str]] = {
         "flag": lambda yes: "yes" if yes else "no",
         "choice": lambda answer: chr(ord("a") + int(answer)),
@@ -68,9 +71,9 @@ def entered(listing: Listing) -> pd.DataFrame:
     return table
 
 
-def entered_in_words(listing: Listing) -> pd.DataFrame:
+def entered_in_words(cohort: Cohort, positions: Ints) -> pd.DataFrame:
     """As `entered`, with each measure written as a person would write it."""
-    table = entered(listing)
+    table = entered(cohort, positions)
     for name in table.columns:
         if FIELDS[name].kind == "number":
             table[name] = reworded(table[name], field_input(name).show)

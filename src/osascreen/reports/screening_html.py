@@ -70,7 +70,7 @@ def _patients(listing: Listing) -> dict[str, Any]:
         ],
         "entered": [
             {"label": words.capital(FIELDS[str(name)].label), "value": _packed(column)}
-            for name, column in entered_in_words(listing).items()
+            for name, column in entered_in_words(listing.cohort, order).items()
         ],
         "inputs": [
             {

@@ -47,7 +47,7 @@ def _patients(listing: Listing, positions: Iterable[int]) -> Iterator[dict[str, 
     table = _columns(listing.table.assign(reasons=short_reasons(listing)))
     others = ranked(listing, listing.cohort.others)
     naming = _columns(others[leading_columns(others, _NAMING_COLUMNS)])
-    answers = _columns(entered_in_words(listing))
+    answers = _columns(entered_in_words(listing.cohort, listing.order))
     for at in positions:
         line = lines[at]
         yield {

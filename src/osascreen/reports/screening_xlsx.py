@@ -138,7 +138,7 @@ def _all_columns(listing: Listing) -> Iterator[Column]:
         totals = reworded(table[name], lambda total: int(total) if total.isdigit() else total)
         yield Column(score.label, totals, 13)
         yield _column(f"{score.label} class", table[f"{name}_risk"])
-    for field, values in entered(listing).items():
+    for field, values in entered(listing.cohort, order).items():
         label, unit = words.capital(FIELDS[str(field)].label), FIELDS[str(field)].unit
         rounded = values.round(2) if values.dtype == float else values
         yield _column(f"{label} ({unit})" if unit in ("cm", "kg") else label, rounded)

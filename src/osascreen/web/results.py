@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-import pandas as pd
+import numpy as np
 
 from osascreen.reports.listing import Listing
 from osascreen.risk.decision import Tier
@@ -39,14 +39,14 @@ class Result:
 
 def result_at(listing: Listing, position: int) -> Result:
     """The result for the patient at a cohort position."""
-    tier, ids = int(listing.triage.tier[position]), listing.cohort.fields.get("id")
+    tier = int(listing.triage.tier[position])
     return Result(
-        id=None if ids is None or pd.isna(ids[position]) else ids[position],
+        id=listing.cohort.ids(np.array([position]))[0],
         decision=listing.triage.decision[position],
         tier=None if tier == Tier.NOT_SCREENED else tier,
-        probability=_number(listing.prediction.probability[position]),
+        probability=rounded(listing.prediction.probability[position]),
         probability_label=listing.model.card.probability_label,
-        threshold=_number(listing.prediction.threshold[position]),
+        threshold=rounded(listing.prediction.threshold[position]),
         reasons=listing.reasons[position],
         problems=listing.problems[position],
         could_change=listing.could_change[position],
@@ -54,10 +54,14 @@ def result_at(listing: Listing, position: int) -> Result:
             name: Score(s.label, s.total_text(position), s.positive_from, s.risk_text(position))
             for name, s in listing.scores.items()
         },
-        inputs={name: _number(each[position]) for name, each in listing.values.items()},
-        contributions={name: _number(v[position]) for name, v in listing.contributions.items()},
+        inputs={name: rounded(each[position]) for name, each in listing.values.items()},
+        contributions={name: rounded(v[position]) for name, v in listing.contributions.items()},
     )
 
 
-def _number(value: float) -> float | None:
+def rounded(value: float) -> float | None:
     return None if math.isnan(value) else round(float(value), 4)
+
+
+def whole(value: float) -> int | None:
+    return None if math.isnan(value) else int(value)

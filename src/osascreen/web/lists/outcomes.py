@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
+
 from osascreen.cohort import Cohort
 from osascreen.cohort.fields import INDICES
 from osascreen.web.settings import Settings
@@ -14,8 +16,8 @@ OutcomeJob = Literal["evaluate", "calibrate"]
 
 
 def count_outcomes(cohort: Cohort) -> int:
-    given = cohort.table.filter([*INDICES, "outcome"])
-    return int(given.notna().any(axis=1).sum())
+    given = [cohort.numbers(name) for name in (*INDICES, "outcome")]
+    return int(np.isfinite(given).any(axis=0).sum())
 
 
 def assess(job: OutcomeJob, cohort: Cohort, settings: Settings, folder: Path) -> "Evaluation":

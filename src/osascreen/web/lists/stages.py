@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 from markupsafe import Markup
 
@@ -15,6 +14,7 @@ from osascreen.web.lists.draft import DEMO
 from osascreen.web.lists.outcomes import count_outcomes
 from osascreen.web.lists.work import ListWork
 from osascreen.web.rendering import render
+from osascreen.web.results import whole
 
 _WAIT_SECONDS = 0.4
 """Most lists are ranked within this, and so never show a progress bar."""
@@ -51,10 +51,12 @@ def draw_stage(work: ListWork, refusals: Sequence[str] = ()) -> str:
         )
 
 
-def _first_problems(cohort: Cohort | None) -> list[Any]:
-    if cohort is None or cohort.messages.empty:
+def _first_problems(cohort: Cohort | None) -> list[tuple[int | None, str | None, str]]:
+    if cohort is None:
         return []
-    return list(cohort.problems.head(_MOST_PROBLEMS).astype(object).fillna("").to_numpy())
+    first = cohort.messages.head(_MOST_PROBLEMS)
+    at = first.index.to_numpy()
+    return list(zip(map(whole, cohort.rows[at]), cohort.ids(at), first, strict=True))
 
 
 @cache
