@@ -82,6 +82,11 @@ def read_sheet(
     return _locate(name, None, Grid(cells, _DATA_FRAME), score)
 
 
+def read_grid(path: Path, score: HeaderScore) -> Grid:
+    """The cells of a table that is not one of patients. `score` knows its header."""
+    return _grid(path, _content(path), score, None, None)
+
+
 def _content(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_BYTES:

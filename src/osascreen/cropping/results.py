@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from osascreen.images.geometry import Box
-from osascreen.images.given_boxes import EDGES
+from osascreen.images.given_tables import EDGES
 from osascreen.images.xray.header import Header
 from osascreen.images.xray.measurements import MEASUREMENTS
 from osascreen.outputs import PathLike, output_paths, together, write_bytes, write_text

@@ -1,14 +1,22 @@
 """Tables in which the user says something about each image, and matching their rows to files."""
 
-import csv
+import math
 import os
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Generic, TypeVar
 
+from osascreen.cohort.grid import HEADER_WITHIN
+from osascreen.cohort.sheet import read_grid
 from osascreen.errors import InputError
 
 Given = TypeVar("Given")
+
+EDGES, AXES = ("left", "top", "right", "bottom"), ("x", "y")
+_COLUMNS = ("image", *EDGES, "facing", "landmark", *AXES)
+_THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d?([.,])\d{3}")
 
 
 @dataclass(frozen=True)
@@ -41,21 +49,61 @@ def _identity(path: Path) -> str:
     return os.path.normcase(os.path.normpath(path.absolute()))
 
 
-def read_rows(table: Path) -> tuple[list[str], list[dict[str, str]]]:
-    """The columns of a CSV file, in lower case, and its rows, each of which has every column."""
+@dataclass(frozen=True)
+class GivenTable:
+    path: Path
+    names: list[str]
+    """Its columns, in lower case."""
+    rows: dict[str, dict[str, str]]
+    """By their place in words. A column that the table lacks is empty."""
+
+    def require(self, names: Sequence[str], like: str) -> None:
+        if missing := [name for name in names if name not in self.names]:
+            raise InputError(
+                f"{self.path} has no column {', '.join(missing)}. It needs the columns "
+                f"{', '.join(names)}, as in {like}."
+            )
+
+
+def read_table(path: Path) -> GivenTable:
+    """Read any file that could hold a table of patients."""
+    grid = read_grid(path, _familiar)
+    cells = grid.cells.to_numpy().tolist() or [[]]
+    if guess := grid.guessed_encoding:
+        # A few file names are too little to guess from: "João" passes for Chinese.
+        cells = [[cell.encode(guess).decode("cp1252", "replace") for cell in row] for row in cells]
+    header = max(cells[:HEADER_WITHIN], key=_familiar)
+    names, first = [name.lower() for name in header], cells.index(header) + 1
+    rows = {
+        f"{path.name}, row {number}": dict.fromkeys(_COLUMNS, "")
+        | dict(zip(names, row, strict=True))
+        for number, row in enumerate(cells[first:], first + 1)
+        if row != header
+    }
+    _refuse_thousands(rows)
+    return GivenTable(path, names, rows)
+
+
+def pixels(row: dict[str, str], names: Sequence[str]) -> list[float] | None:
+    """The numbers in those columns, unless one is missing or is no number."""
     try:
-        content = table.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read the boxes in {table}: {error.strerror}.") from error
-    try:
-        lines = content.decode("utf-8-sig").splitlines()
-    except UnicodeDecodeError:
-        lines = content.decode("cp1252", errors="replace").splitlines()
-    separator = max(",;\t", key="".join(lines[:1]).count)
-    try:
-        header, *rows = list(csv.reader(lines, delimiter=separator)) or [[]]
-    except csv.Error as error:
-        raise InputError(f"{table} is not a CSV file. Save it as CSV.") from error
-    names = [name.strip().lower() for name in header]
-    empty = dict.fromkeys(names, "")
-    return names, [empty | dict(zip(names, map(str.strip, row), strict=False)) for row in rows]
+        numbers = [float(row[name].replace(",", ".")) for name in names]
+    except ValueError:
+        return None
+    return numbers if all(map(math.isfinite, numbers)) else None
+
+
+def _familiar(row: Sequence[str]) -> int:
+    return len({cell.strip().lower() for cell in row}.intersection(_COLUMNS))
+
+
+def _refuse_thousands(rows: dict[str, dict[str, str]]) -> None:
+    """1,234 is read as a decimal only where another number shows that its mark is one."""
+    cells = [(place, row[name]) for place, row in rows.items() for name in (*EDGES, *AXES)]
+    clear = set().union(*(text for _, text in cells if not _THOUSANDS_OR_DECIMALS.fullmatch(text)))
+    for place, text in cells:
+        if (found := _THOUSANDS_OR_DECIMALS.fullmatch(text)) and found[1] not in clear:
+            raise InputError(
+                f"{place}: {text} may be thousands or a decimal. Write pixels without a separator "
+                "for thousands, and to at most two decimals."
+            )

@@ -1,19 +1,16 @@
 """What the user says about where an X-ray's anatomy is."""
 
-import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from osascreen.errors import InputError
 from osascreen.images.geometry import Box
-from osascreen.images.given_boxes import EDGES, GivenBoxes, read_boxes
-from osascreen.images.given_tables import ByImage, read_rows
+from osascreen.images.given_boxes import GivenBoxes, boxes_in
+from osascreen.images.given_tables import AXES, EDGES, ByImage, GivenTable, pixels, read_table
 from osascreen.images.xray.framing import BOUNDS
 from osascreen.images.xray.landmarks import LANDMARKS
 
 Places = dict[str, tuple[float, float]]
-
-_LANDMARK_COLUMNS = ("image", "landmark", "x", "y")
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ class Guide:
 
 @dataclass(frozen=True)
 class Guides:
-    boxes: GivenBoxes
+    boxes: GivenBoxes = field(default_factory=ByImage)
     landmarks: ByImage[Places] = field(default_factory=ByImage)
 
     def find(self, image: Path) -> Guide:
@@ -35,28 +32,25 @@ class Guides:
         return Guide(given.box, given.facing, landmarks) if given else Guide(landmarks=landmarks)
 
 
-def read_guides(table: Path | None = None) -> Guides:
+def read_guides(path: Path | None = None) -> Guides:
     """Read a table like `crops.csv`, one like `landmarks.csv`, or one with the columns of both."""
-    names, rows = read_rows(table) if table else ([], [])
-    if table is None or "landmark" not in names:
-        return Guides(read_boxes(table))
-    if missing := [name for name in _LANDMARK_COLUMNS if name not in names]:
-        raise InputError(
-            f"{table} has no column {', '.join(missing)}. Landmarks need a CSV file with the "
-            "columns image, landmark, x and y, as in landmarks.csv."
-        )
-    boxes = read_boxes(table if set(EDGES) & set(names) else None)
-    return Guides(boxes, _landmarks(table, rows))
+    if path is None:
+        return Guides()
+    table = read_table(path)
+    if "landmark" not in table.names:
+        return Guides(boxes_in(table))
+    boxes = boxes_in(table) if set(EDGES) & set(table.names) else ByImage()
+    return Guides(boxes, _landmarks(table))
 
 
-def _landmarks(table: Path, rows: list[dict[str, str]]) -> ByImage[Places]:
+def _landmarks(table: GivenTable) -> ByImage[Places]:
+    table.require(("image", "landmark", *AXES), like="landmarks.csv")
     landmarks: ByImage[Places] = ByImage()
-    for number, row in enumerate(rows, 2):
+    for where, row in table.rows.items():
         if not (row["x"] or row["y"]):
             continue
-        where = f"{table.name}, row {number}"
         name, place = _name(row["landmark"], where), _place(row, where)
-        if landmarks.keep_first(table, row["image"], {}).setdefault(name, place) != place:
+        if landmarks.keep_first(table.path, row["image"], {}).setdefault(name, place) != place:
             raise InputError(f'{where}: "{row["image"]}" already has another {name}. Keep one.')
     return landmarks
 
@@ -72,12 +66,8 @@ def _name(text: str, where: str) -> str:
 
 
 def _place(row: dict[str, str], where: str) -> tuple[float, float]:
-    try:
-        x, y = (float(row[axis].replace(",", ".")) for axis in "xy")
-    except ValueError:
-        x = y = math.nan
-    if not math.isfinite(x + y):
+    if (place := pixels(row, AXES)) is None:
         raise InputError(
             f"{where}: ({row['x']}, {row['y']}) is not a place. Give two numbers of pixels."
         )
-    return x, y
+    return place[0], place[1]
