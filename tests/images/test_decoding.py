@@ -1,8 +1,10 @@
+import struct
 from io import BytesIO
 
 import numpy as np
+import pillow_heif
 import pytest
-from PIL import ExifTags, Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps
 
 from osascreen.images.decoding import decode
 from osascreen.images.files import UnusableImageError, read_file
@@ -105,6 +107,70 @@ def test_damaged_file_is_refused(content):
 def test_oversized_picture_is_refused(side):
     with pytest.raises(UnusableImageError, match="too large"):
         decode(saved(Image.new("1", (side, side)), "PNG"))
+
+
+def with_size(file_format, side):
+    """A small file whose header claims a large picture."""
+    content = saved(card(64, 64), file_format, lossless=True)
+    mark, skip, size = {
+        "JPEG": (b"\xff\xc0", 5, struct.pack(">HH", side, side)),
+        "BMP": (b"BM", 18, struct.pack("<ii", side, side)),
+        "WEBP": (b"VP8L", 9, struct.pack("<I", (side - 1) * (1 + 2**14))),
+        "HEIF": (b"ispe", 8, struct.pack(">II", side, side)),
+        "TIFF": (b"\0\1\4\0", 8, struct.pack("<IHHII", side, 257, 4, 1, side)),
+    }[file_format]
+    at = content.index(mark) + skip
+    return content[:at] + size + content[at + len(size) :]
+
+
+@pytest.mark.parametrize("file_format", ["JPEG", "TIFF", "WEBP", "BMP", "HEIF"])
+def test_oversized_picture_is_refused_by_its_header_alone(file_format):
+    with pytest.raises(UnusableImageError, match="too large"):
+        decode(with_size(file_format, 11_500))
+
+
+def test_lack_of_memory_is_not_blamed_on_the_file(monkeypatch):
+    def exhausted(image):
+        raise MemoryError
+
+    monkeypatch.setattr(ImageFile.ImageFile, "load_prepare", exhausted)
+    with pytest.raises(UnusableImageError, match="free memory"):
+        decode(saved(card(), "PNG"))
+
+
+@pytest.mark.parametrize("after", [b"", b"what a phone appends, such as a moment of video"])
+def test_heic_in_tiles_is_read_only_if_it_is_whole(after):
+    content = saved(card(256, 256), "HEIF", tile_size=128)
+    assert difference(decode(content + after).image, card(256, 256)) < 6
+    with pytest.raises(UnusableImageError, match="damaged"):
+        decode(content[:-10])
+
+
+def test_heic_gives_its_primary_picture_and_no_thumbnail():
+    others = {"append_images": [card(300, 200)], "primary_index": 1, "thumbnails": [64]}
+    content = saved(Image.new("RGB", (64, 64)), "HEIF", save_all=True, **others)
+    assert difference(decode(content).image, card(300, 200)) < 6
+
+
+@pytest.mark.parametrize(("mode", "colour"), [("RGBA;16", 1), ("RGBa;16", 0.5)])
+def test_deep_heic_is_scaled_and_laid_on_white(mode, colour):
+    half_seen = np.dstack([colour * np.asarray(card()), np.full((64, 96), 127.5)])
+    file = BytesIO()
+    pillow_heif.encode(mode, (96, 64), (257 * half_seen).astype("<u2").tobytes(), file)
+    assert difference(decode(file.getvalue()).image, np.asarray(card()) / 2 + 127.5) < 6
+
+
+@pytest.mark.parametrize(("primaries", "stored"), [(12, (234, 51, 35)), (9, (208, 74, 34))])
+def test_heic_with_wide_colours_and_no_icc_profile_is_brought_to_srgb(primaries, stored):
+    """`stored` is the red of sRGB in Display P3 and in BT.2020."""
+    codes = {"color_primaries": primaries, "transfer_characteristics": 13}
+    image = decode(saved(Image.new("RGB", (64, 64), stored), "HEIF", **codes)).image
+    assert difference(image, (255, 0, 0)) < 4
+
+
+def test_heic_in_hdr_is_refused_and_not_washed_out():
+    with pytest.raises(UnusableImageError, match="HDR"):
+        decode(saved(card(), "HEIF", color_primaries=9, transfer_characteristics=16))
 
 
 def test_oversized_file_is_refused_unread(tmp_path):

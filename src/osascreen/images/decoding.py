@@ -2,16 +2,18 @@
 
 import math
 import warnings
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from io import BytesIO
+from threading import Lock
 
 import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from osascreen.arrays import Array
+from osascreen.images import heif
 from osascreen.images.files import UnusableImageError
 from osascreen.images.geometry import Box, cut
 
@@ -31,6 +33,8 @@ _TO_UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 _TOO_LARGE = f"The picture is too large: over {MOST_MEGAPIXELS} megapixels. Save a smaller copy."
+_DAMAGED = "The file is damaged. Copy it again from the camera."
+_DECODING = Lock()
 
 pillow_heif.register_heif_opener()
 
@@ -51,11 +55,29 @@ class Picture:
         return cut(self.image, box.scaled(*scale), side)
 
 
+@contextmanager
+def one_at_a_time() -> Iterator[None]:
+    """For decoding, whose warnings are not shown.
+
+    The filter of warnings belongs to the whole process, and a picture at full size is large.
+    """
+    with _DECODING, warnings.catch_warnings(action="ignore"):
+        try:
+            yield
+        except MemoryError as error:
+            raise UnusableImageError(
+                "There is too little free memory for this picture. Save a smaller copy."
+            ) from error
+
+
 def decode(content: bytes, scale: Scale | None = None) -> Picture:
-    """Decode the first frame of a JPEG, PNG, TIFF, WebP, BMP or HEIC file."""
+    """Decode the main frame of a JPEG, PNG, TIFF, WebP, BMP or HEIC file."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return _picture(Image.open(BytesIO(content), formats=_FORMATS), scale)
+        with one_at_a_time():
+            image = Image.open(BytesIO(content), formats=_FORMATS)
+            if image.format == "HEIF" and heif.is_cut_short(content):
+                raise UnusableImageError(_DAMAGED)
+            return _picture(image, scale)
     except UnusableImageError:
         raise
     except Image.DecompressionBombError as error:
@@ -65,7 +87,7 @@ def decode(content: bytes, scale: Scale | None = None) -> Picture:
             "The file is damaged, or is not a JPEG, PNG, TIFF, WebP, BMP or HEIC image."
         ) from error
     except Exception as error:  # Each decoder has its own ways of failing on a broken file.
-        raise UnusableImageError("The file is damaged. Copy it again from the camera.") from error
+        raise UnusableImageError(_DAMAGED) from error
 
 
 def _picture(image: Image.Image, scale: Scale | None) -> Picture:
@@ -81,9 +103,10 @@ def _picture(image: Image.Image, scale: Scale | None) -> Picture:
         width, height = image.size
     # Read after loading, because the TIFF and HEIC decoders turn the picture and clear the tag.
     orientation = _orientation(image)
-    profile = image.info.get("icc_profile")
+    profile, codes = image.info.get("icc_profile"), image.info.get("nclx_profile", {})
     image = _opaque(_eight_bit(image, scale))
-    image = _srgb(image.reduce(max(1, max(image.size) // _ENOUGH_SIDE)), profile)
+    image = image.reduce(max(1, max(image.size) // _ENOUGH_SIDE))
+    image = heif.in_srgb(_srgb(image, profile), codes)
     if orientation in _TO_UPRIGHT:
         image = image.transpose(_TO_UPRIGHT[orientation])
         if orientation >= 5:

@@ -15,7 +15,7 @@ from osascreen.images.files import UnusableImageError, digest, read_file
 from osascreen.images.given_boxes import GivenBox, GivenBoxes
 from osascreen.images.twins import fingerprint
 
-_METHOD = "4"
+_METHOD = "5"
 """Raise this with any change to how photos are decoded, refused or cropped."""
 
 
@@ -37,7 +37,7 @@ class PortraitStore:
     def get(self, path: Path, names: Sequence[str]) -> StoredPortrait:
         """The named arrays of the photo at `path`, or an `UnusableImageError` with the reason."""
         content, given = read_file(path), self.boxes.find(path)
-        key = digest(content, self.kind, repr(given), _finder_version())
+        key = digest(content, self.kind, repr(given), finder_version())
         arrays = self.cache.fetch(key, [*names, "refusal"], lambda: self._take(content, given))
         if "refusal" in arrays:
             raise UnusableImageError(array_to_text(arrays["refusal"]))
@@ -46,17 +46,15 @@ class PortraitStore:
     def _take(self, content: bytes, given: GivenBox | None) -> dict[str, Array]:
         from osascreen.images.decoding import decode
 
-        try:
-            picture = decode(content)
-        except UnusableImageError as error:
-            return _refused(str(error))
+        # A failure here is not kept, since it may be the machine's and not the file's.
+        picture = decode(content)
 
         from osascreen.images.backbone import load_backbone
         from osascreen.images.portraits import Refusal, take_portrait
 
         portrait = take_portrait(picture, self.kind, load_backbone(self.backbone), given)
         if isinstance(portrait, Refusal):
-            return _refused(portrait.reason)
+            return {"refusal": text_to_array(portrait.reason)}
         return {
             "crop": np.asarray(portrait.crop),
             "person": np.asarray(portrait.person),
@@ -66,10 +64,6 @@ class PortraitStore:
         }
 
 
-def _refused(reason: str) -> dict[str, Array]:
-    return {"refusal": text_to_array(reason)}
-
-
 @cache
-def _finder_version() -> str:
+def finder_version() -> str:
     return digest(_METHOD, REVISION, fitted_head())

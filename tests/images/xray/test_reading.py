@@ -134,6 +134,12 @@ def test_a_file_that_could_exhaust_memory_is_not_decoded(dicom, fields, problem)
         read_xray(dicom(DEEP, **fields))
 
 
+@pytest.mark.parametrize("compression", [None, "RLE"])
+def test_only_the_first_of_several_frames_is_read(dicom, compression):
+    frames = np.vstack([DEEP, 4095 - DEEP])
+    assert difference(dicom(frames, 12, compression, Rows=len(DEEP), NumberOfFrames=2)) <= 1
+
+
 def test_a_dicom_file_without_a_picture_says_so(dicom):
     dataset, file = pydicom.dcmread(BytesIO(dicom(DEEP))), BytesIO()
     del dataset[0x00280000:]

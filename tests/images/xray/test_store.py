@@ -63,12 +63,14 @@ def test_an_xray_and_its_mirrored_export_are_twins(store, held_out, export):
     assert find_twins(dict(enumerate(prints))) == [(0, 2)]
 
 
-def test_a_refusal_is_remembered_with_its_reason(store, tmp_path):
-    path = tmp_path / "IM0002"
-    path.write_bytes(bytes(128) + b"DICM" + b"\xff" * 99)
-    for _ in range(2):
-        with pytest.raises(UnusableImageError, match="DICOM file"):
-            store.get(path, ["crop"])
+def test_a_refusal_is_remembered_but_not_a_failure_to_decode(dicom, tmp_path):
+    store = CephalogramStore(Cache(tmp_path / "cache"), read_guides(), None)
+    (tmp_path / "blank").write_bytes(dicom(np.zeros((64, 64), np.uint16)))
+    (tmp_path / "broken").write_bytes(bytes(128) + b"DICM" + b"\xff" * 99)
+    for name, reason in 2 * [("blank", "not a lateral skull"), ("broken", "DICOM file")]:
+        with pytest.raises(UnusableImageError, match=reason):
+            store.get(tmp_path / name, ["crop"])
+    assert len(list(store.cache.folder.iterdir())) == 1
 
 
 def test_a_given_box_is_not_answered_with_the_cached_crop(store, held_out, tmp_path):

@@ -7,7 +7,6 @@ import logging
 import struct
 import subprocess
 import sys
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BytesIO
@@ -20,7 +19,7 @@ from pydicom.pixels.processing import apply_color_lut, apply_modality_lut, apply
 from pydicom.pixels.utils import pixel_array
 
 from osascreen.arrays import Array
-from osascreen.images.decoding import MOST_MEGAPIXELS
+from osascreen.images.decoding import MOST_MEGAPIXELS, one_at_a_time
 from osascreen.images.files import UnusableImageError
 from osascreen.images.xray.header import Header
 
@@ -38,7 +37,7 @@ def read_dicom(content: bytes) -> tuple[Array, Header]:
     if uid.DeflatedExplicitVRLittleEndian.encode() in content[:_META_BYTES]:
         raise UnusableImageError("The DICOM file is deflated. Export it uncompressed.")
     try:
-        with _silence():
+        with one_at_a_time(), _unlogged():
             dataset = pydicom.dcmread(BytesIO(content), force=True)
             stored = _stored_values(dataset, content)
             return _displayed(stored, dataset), Header(_machine(dataset), _spacing(dataset))
@@ -49,14 +48,13 @@ def read_dicom(content: bytes) -> tuple[Array, Header]:
 
 
 @contextmanager
-def _silence() -> Iterator[None]:
+def _unlogged() -> Iterator[None]:
     """pydicom quotes every value that it finds malformed, in a warning and in its log."""
     log = logging.getLogger("pydicom")
     level = log.level
     log.setLevel(logging.CRITICAL + 1)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
+        yield
     finally:
         log.setLevel(level)
 

@@ -17,7 +17,7 @@ from osascreen.images.xray.landmarks import fitted_networks
 
 HISTOGRAM_BINS = 32
 
-_METHOD = "2"
+_METHOD = "3"
 """Raise this with any change to how X-rays are decoded, refused, measured or cropped."""
 
 
@@ -51,7 +51,7 @@ class CephalogramStore:
     def get(self, path: Path, names: Sequence[str]) -> StoredCephalogram:
         """The named arrays of the X-ray at `path`, or an `UnusableImageError` with the reason."""
         content, guide = read_file(path), self.guides.find(path)
-        key = digest(content, repr(guide), _finder_version())
+        key = digest(content, repr(guide), finder_version())
         wanted = [*names, "refusal", "machine", "machine_key"]
         arrays = self.cache.fetch(key, wanted, lambda: self._take(content, guide))
         if "refusal" in arrays:
@@ -63,12 +63,15 @@ class CephalogramStore:
         return StoredCephalogram(key, machine or None, machine_key, arrays)
 
     def _take(self, content: bytes, guide: Guide) -> dict[str, Array]:
-        from osascreen.images.xray.cephalograms import take_cephalogram
         from osascreen.images.xray.reading import read_xray
+
+        # A failure here is not kept, since it may be the machine's and not the file's.
+        xray = read_xray(content)
+
+        from osascreen.images.xray.cephalograms import take_cephalogram
         from osascreen.images.xray.search import shipped_search
 
         try:
-            xray = read_xray(content)
             found = take_cephalogram(xray.picture, shipped_search(self.backbone), guide)
         except UnusableImageError as error:
             return {"refusal": text_to_array(str(error))}
@@ -88,5 +91,5 @@ class CephalogramStore:
 
 
 @cache
-def _finder_version() -> str:
+def finder_version() -> str:
     return digest(_METHOD, REVISION, fitted_networks())
