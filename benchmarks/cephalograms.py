@@ -9,8 +9,6 @@ side's time counts the search for landmarks.
 """
 
 import argparse
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -21,6 +19,7 @@ import numpy as np
 import pandas as pd
 from machine_gap import DATA, read
 from plain_distillation import Example, plain_fit
+from screening import measure
 
 from osascreen.cephalogram import create
 from osascreen.cephalogram.precision import has_bfloat16
@@ -44,8 +43,8 @@ def seconds(work: Callable[[], object]) -> float:
 
 def default(table: pd.DataFrame, folder: Path) -> None:
     table.to_csv(folder / "cohort.csv", index=False)
-    command = ["train", str(folder / "cohort.csv"), "--inputs", "cephalogram", "-o", str(folder)]
-    subprocess.run([sys.executable, "-m", "osascreen", *command], check=True, capture_output=True)
+    options = ["--inputs", "cephalogram", "-o", folder]
+    measure(["-m", "osascreen", "train", folder / "cohort.csv", *options])
 
 
 def ours(table: pd.DataFrame, cache: Path, size: int) -> None:

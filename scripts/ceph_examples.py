@@ -63,11 +63,9 @@ class Studio:
             def compute() -> dict[str, Array]:
                 rng = np.random.default_rng(zlib.crc32(key.encode()))
                 pixels, fractions, view = stage(rng, xray, turn)
-                with torch.autocast("cpu"):
-                    patches = look.describe(load_backbone(), pixels)
                 return {
                     "pixels": pixels[None],
-                    "patches": patches.half().numpy(),
+                    "patches": look.describe(load_backbone(), pixels).half().numpy(),
                     "fractions": fractions[None].astype(np.float32),
                     "view": np.array([VIEWS.index(view)]),
                 }

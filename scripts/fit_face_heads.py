@@ -191,9 +191,7 @@ def examples(
     for _ in track(range(count // BATCH), "Staging scenes", count // BATCH):
         scenes = [random_scene(rng, photos, backgrounds) for _ in range(BATCH)]
         pixels = np.stack([pixels for pixels, _ in scenes])
-        # Twice as fast on recent CPUs, and its rounding is only more noise to be robust to.
-        with torch.autocast("cpu", torch.bfloat16):
-            features.append(load_backbone().patches(pixels, BLOCKS).half().cpu())
+        features.append(load_backbone().patches(pixels, BLOCKS).half().cpu())
         truths += [truth for _, truth in scenes]
     return torch.cat(features), torch.utils.data.default_collate(truths)
 

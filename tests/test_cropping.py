@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from osascreen.cli.crop import crop as crop_command
 from osascreen.cropping import crop
 from osascreen.errors import InputError
+from osascreen.images.backbone import Backbone
 
 MARKUP = "<img src=x onerror=alert(1)>.jpg"
 
@@ -84,6 +85,20 @@ def test_earlier_crops_are_not_taken_for_photos(photos, tmp_path):
     crop(tmp_path, kind="front").save(tmp_path / "osascreen-crop")
     assert (tmp_path / "osascreen-crop" / "crops" / "001.png").exists()
     assert len(crop(tmp_path, kind="front").table) == 1
+
+
+@pytest.mark.parametrize("kind", ["profile", "cephalogram"])
+def test_second_run_takes_each_image_from_the_cache(shared, photos, tmp_path, monkeypatch, kind):
+    xray = min((shared / "cephalograms" / "images").iterdir())
+    images = [photos / "left" / "001.jpg", xray]
+    expected = crop(images, kind=kind).photos
+    assert sorted(photo.problem is None for photo in expected) == [False, True]
+    assert crop(images, kind=kind, cache=tmp_path).photos == expected
+    monkeypatch.setattr(Backbone, "patches", lambda *_: pytest.fail("looked again"))
+    assert crop(images, kind=kind, cache=tmp_path).photos == expected
+    (tmp_path / "boxes.csv").write_text(f"image,left,top,right,bottom\n{xray},9,9,700,700\n")
+    with pytest.raises(pytest.fail.Exception):
+        crop(xray, kind=kind, cache=tmp_path, boxes=tmp_path / "boxes.csv")
 
 
 def test_missing_file_among_others_is_a_refused_row(photos):

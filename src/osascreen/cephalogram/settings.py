@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from osascreen.errors import InputError
-from osascreen.images.backbone_weights import NAME, REVISION
+from osascreen.images import backbone_weights
 from osascreen.images.xray.framing import CROP_PIXELS
 
 NETWORKS = ("baseline", "teacher", "student")
@@ -30,13 +30,8 @@ class Settings:
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
-        own = dict(given)
-        backbone = own.pop("backbone", NAME), own.pop("revision", REVISION)
-        if backbone != (NAME, REVISION):
-            raise InputError(
-                f"This model's X-rays were read with {backbone[0]} at revision {backbone[1]}, "
-                f"and this release uses {NAME} at revision {REVISION}. Train the model again."
-            )
+        backbone_weights.require_same_backbone(given)
+        own = {name: each for name, each in given.items() if name not in backbone_weights.SETTINGS}
         learner = own.get("learner", "linear")
         if learner not in ("linear", *NETWORKS):
             raise InputError(
@@ -70,7 +65,7 @@ class Settings:
     def as_json(self) -> dict[str, Any]:
         values = vars(self) | {"joined": list(self.joined)}
         own = {name: values[name] for name in _names(self.learner)}
-        return own | {"backbone": NAME, "revision": REVISION}
+        return own | backbone_weights.SETTINGS
 
 
 def _names(learner: str) -> tuple[str, ...]:

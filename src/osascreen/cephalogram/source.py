@@ -15,13 +15,13 @@ from osascreen.cephalogram.machines import name_machines
 from osascreen.cephalogram.registration import SIDE, registered_mean
 from osascreen.cephalogram.settings import Settings
 from osascreen.images.drawing import encoded, heat_map
-from osascreen.images.files import UnusableImageError, digest
+from osascreen.images.files import digest
+from osascreen.images.rows import each_row
 from osascreen.images.twins import find_twins
 from osascreen.images.xray.framing import CROP_PIXELS
 from osascreen.images.xray.measurements import MEASUREMENTS
 from osascreen.images.xray.store import HISTOGRAM_BINS, CephalogramStore, StoredCephalogram
 from osascreen.images.xray.tracing import tracing
-from osascreen.progress import track
 from osascreen.sources import Illustration, Parameters, Reading
 
 _FIELD = "cephalogram"
@@ -41,19 +41,10 @@ class CephalogramSource:
         return self._settings.as_json()
 
     def read(self, patients: pd.DataFrame, *, controls: bool = False) -> Reading:
-        values = blank_values(self.learner, len(patients))
-        values["joined"] = joined_values(patients, self._settings.joined)
+        values, xrays, problems = self._records(patients, "Reading X-rays")
         histograms = np.zeros((len(patients), HISTOGRAM_BINS))
-        listed = patients.reindex(columns=[_FIELD])[_FIELD]
-        paths = {row: Path(path) for row, path in enumerate(listed) if pd.notna(path)}
-        xrays, problems = {}, {}
-        for row, path in track(paths.items(), "Reading X-rays", len(paths)) if paths else ():
-            try:
-                xrays[row] = self._fill(values[row : row + 1], path)
-            except UnusableImageError as error:
-                problems[row] = f'The cephalogram "{path.name}" was not used. {error}'
-                continue
-            histograms[row] = xrays[row].arrays["histogram"]
+        for row, xray in xrays.items():
+            histograms[row] = xray.arrays["histogram"]
             if lacking := self._lacking(values[row : row + 1]):
                 problems[row] = f"The X-ray's score takes an average value for: {lacking}."
         machines = name_machines(patients, xrays, histograms)
@@ -70,9 +61,8 @@ class CephalogramSource:
     def illustrate(
         self, members: Sequence[Parameters], patients: pd.DataFrame
     ) -> dict[int, Illustration]:
-        reading = self.read(patients)
-        rows = np.flatnonzero(reading.usable).tolist()
-        return dict(zip(rows, self.illustrations(members, reading.values[rows]), strict=True))
+        values, xrays, _ = self._records(patients, "Drawing heat maps")
+        return dict(zip(xrays, self.illustrations(members, values[list(xrays)]), strict=True))
 
     def illustrations(self, members: Sequence[Parameters], values: Array) -> list[Illustration]:
         """The picture and its Grad-CAM, for each entry of `values`."""
@@ -96,6 +86,17 @@ class CephalogramSource:
             angles = dict(zip(MEASUREMENTS, record["measurements"].tolist(), strict=True))
             shown = tracing(image, SIDE * record["landmarks"], angles)
         return Illustration(encoded(shown), encoded(heat_map(image, grid)))
+
+    def _records(
+        self, patients: pd.DataFrame, description: str
+    ) -> tuple[Array, dict[int, StoredCephalogram], dict[int, str]]:
+        """A record for each row, the rest of each X-ray that was read, and each refusal."""
+        values = blank_values(self.learner, len(patients))
+        values["joined"] = joined_values(patients, self._settings.joined)
+        xrays, problems = each_row(
+            lambda row, path: self._fill(values[row : row + 1], path), patients, _FIELD, description
+        )
+        return values, xrays, problems
 
     def _fill(self, record: Array, path: Path) -> StoredCephalogram:
         """Write one X-ray into `record`, and return what is left of it."""

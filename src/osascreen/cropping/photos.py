@@ -8,8 +8,8 @@ from osascreen.images.backbone import load_backbone
 from osascreen.images.decoding import decode
 from osascreen.images.drawing import encoded, preview
 from osascreen.images.faces import Kind
-from osascreen.images.files import UnusableImageError, read_file
-from osascreen.images.given_boxes import GivenBoxes
+from osascreen.images.given_boxes import GivenBox, GivenBoxes
+from osascreen.images.portrait_store import finder_version
 from osascreen.images.portraits import Refusal, take_portrait
 
 
@@ -18,16 +18,13 @@ class PhotoCropper:
     kind: Kind
     boxes: GivenBoxes
     backbone: str | None
+    version = finder_version()
 
-    def is_guided(self, path: Path) -> bool:
-        return self.boxes.find(path) is not None
+    def guide(self, path: Path) -> GivenBox | None:
+        return self.boxes.find(path)
 
-    def crop(self, name: str, path: Path) -> CroppedImage:
-        try:
-            picture = decode(read_file(path))
-        except UnusableImageError as error:
-            return CroppedImage(name, path, str(error))
-        given = self.boxes.find(path)
+    def crop(self, name: str, path: Path, content: bytes) -> CroppedImage:
+        picture, given = decode(content), self.guide(path)
         found = take_portrait(picture, self.kind, load_backbone(self.backbone), given)
         if isinstance(found, Refusal):
             marked = preview(picture.image, picture.frame, [face.box for face in found.faces])

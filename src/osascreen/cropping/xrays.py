@@ -8,12 +8,13 @@ from pathlib import Path
 from osascreen.cropping.results import CroppedImage
 from osascreen.images.decoding import Picture
 from osascreen.images.drawing import encoded, preview
-from osascreen.images.files import UnusableImageError, read_file
+from osascreen.images.files import UnusableImageError
 from osascreen.images.geometry import Box
 from osascreen.images.xray.cephalograms import take_cephalogram
 from osascreen.images.xray.guides import Guide, Guides
 from osascreen.images.xray.reading import read_xray
 from osascreen.images.xray.search import shipped_search
+from osascreen.images.xray.store import finder_version
 from osascreen.images.xray.tracing import tracing
 
 _NO_SKULL = "No whole lateral skull was found here, so it is cropped as given but not measured."
@@ -23,16 +24,14 @@ _NO_SKULL = "No whole lateral skull was found here, so it is cropped as given bu
 class XrayCropper:
     guides: Guides
     backbone: str | None
+    version = finder_version()
 
-    def is_guided(self, path: Path) -> bool:
-        return self.guides.find(path) != Guide()
-
-    def crop(self, name: str, path: Path) -> CroppedImage:
-        try:
-            xray = read_xray(read_file(path))
-        except UnusableImageError as error:
-            return CroppedImage(name, path, str(error))
+    def guide(self, path: Path) -> Guide | None:
         guide = self.guides.find(path)
+        return None if guide == Guide() else guide
+
+    def crop(self, name: str, path: Path, content: bytes) -> CroppedImage:
+        xray, guide = read_xray(content), self.guides.find(path)
         try:
             found = take_cephalogram(xray.picture, shipped_search(self.backbone), guide)
         except UnusableImageError as error:

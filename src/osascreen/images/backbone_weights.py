@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from collections.abc import Mapping
 from pathlib import Path
 
 from safetensors import SafetensorError
@@ -18,12 +19,25 @@ PATCH = 14
 WIDTH = 384
 """The length of each feature vector."""
 
+SETTINGS = {"backbone": NAME, "revision": REVISION}
+"""What a source's settings say of the backbone."""
+
 _FILE = "model.safetensors"
 # Of the tensors and not of the file, so that a copy saved by another program passes too.
 _DIGEST = "3a697b872089933d345fd71087af86e85ff31886cf1e2654763dc1884ef2af27"
 _ADDRESS = f"https://huggingface.co/{NAME}/resolve/{REVISION}/{_FILE}"
 
 log = logging.getLogger("osascreen")
+
+
+def require_same_backbone(settings: Mapping[str, object]) -> None:
+    """Refuse a source's settings, out of a model file, that name another backbone."""
+    name, revision = settings.get("backbone", NAME), settings.get("revision", REVISION)
+    if (name, revision) != (NAME, REVISION):
+        raise InputError(
+            f"This model was trained on the image backbone {name} at revision {revision}, and "
+            f"this release uses {NAME} at revision {REVISION}. Train the model again."
+        )
 
 
 def load_weights(folder: str | None) -> dict[str, Array]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from osascreen.errors import InputError
-from osascreen.images.backbone_weights import NAME, REVISION
+from osascreen.images.backbone_weights import require_same_backbone
 from osascreen.images.cache import Cache
 from osascreen.images.portrait_store import PortraitStore
 from osascreen.images.xray.guides import read_guides
@@ -23,12 +23,7 @@ def create(settings: Mapping[str, Any], workspace: Workspace) -> Source:
             f'Profile photos have no setting "{unknown[0]}" in this release. '
             f"They have: {', '.join(_SETTINGS)}."
         )
-    name, revision = settings.get("backbone", NAME), settings.get("revision", REVISION)
-    if (name, revision) != (NAME, REVISION):
-        raise InputError(
-            f"This model was trained on the image backbone {name} at revision {revision}, and "
-            f"this release uses {NAME} at revision {REVISION}. Train the model again."
-        )
+    require_same_backbone(settings)
     portraits = PortraitStore(
         "profile",
         Cache(workspace.folder / "portraits"),

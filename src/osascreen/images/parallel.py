@@ -1,0 +1,61 @@
+"""Working on several images at once.
+
+One image is too little work to split well: torch's threads wait for each other at every step, and
+for all that is not torch. An image on each core keeps every core busy, and gives the same numbers.
+"""
+
+import sys
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
+
+from osascreen.progress import track
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_AT_ONCE = 4
+"""Each image in hand takes memory, so further cores are shared out among these."""
+
+
+def each_image(
+    work: Callable[[Item], Result], items: Collection[Item], description: str
+) -> Iterator[Result]:
+    """`map`, with progress. `work` may run in other threads, and only a few items ahead."""
+    return track(_results(work, deque(items)), description, len(items)) if items else iter(())
+
+
+def _results(work: Callable[[Item], Result], waiting: deque[Item]) -> Iterator[Result]:
+    # Images that are in the cache need neither torch, which is slow to import, nor threads.
+    while waiting and "torch" not in sys.modules:
+        yield work(waiting.popleft())
+    if waiting:
+        yield from _side_by_side(work, waiting)
+
+
+def _side_by_side(work: Callable[[Item], Result], items: Collection[Item]) -> Iterator[Result]:
+    import torch
+
+    from osascreen.images.device import best_device
+
+    cores = torch.get_num_threads()
+    workers = min(cores, len(items), _MOST_AT_ONCE)
+    # Not every accelerator can be used from several threads.
+    if workers == 1 or best_device().type != "cpu":
+        yield from map(work, items)
+        return
+    pool = ThreadPoolExecutor(
+        workers, initializer=torch.set_num_threads, initargs=(cores // workers,)
+    )
+    submitted = (pool.submit(work, item) for item in items)
+    try:
+        ahead: deque[Future[Result]] = deque(islice(submitted, 2 * workers))
+        while ahead:
+            yield ahead.popleft().result()
+            ahead.extend(islice(submitted, 1))
+    finally:
+        pool.shutdown(cancel_futures=True)
+        # Each thread has its own count, but a new one starts from the last that was set.
+        torch.set_num_threads(cores)
