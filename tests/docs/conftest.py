@@ -1,0 +1,114 @@
+"""What the manual's examples take for granted: a clinic's files, and a language-model server."""
+
+import json
+import runpy
+import shutil
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.resources import files
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from osascreen import calibrate
+from osascreen.images.cache import Cache
+
+ROOT = Path(__file__).parents[2]
+PICTURED = 20
+"""In each class, which is the least that `train` takes."""
+
+
+@pytest.fixture(scope="session")
+def clinic_files(shared, tmp_path_factory):
+    """Real images beside synthetic patients. The pairing and the outcomes are made up."""
+    folder = tmp_path_factory.mktemp("clinic")
+    past = runpy.run_path(ROOT / "scripts" / "make_park_cohort.py")["without_photos"](100)
+    # So that the papers' cut-offs, 5 and 15, give the same classes.
+    past.loc[past["ahi"] < 15, "ahi"] /= 4
+    past.to_excel(folder / "past-patients.xlsx", index=False)
+    calibrate(past).save(folder / "trained")
+    waiting = pd.read_csv(files("osascreen") / "demo" / "synthetic-waiting-list.csv")
+    waiting.loc[0, "Patient ID"] = "007"
+    waiting.to_excel(folder / "waiting-list.xlsx", index=False)
+
+    pictured = past.groupby(past["ahi"] >= 15).head(PICTURED).sort_values("ahi")
+    xrays = pd.read_csv(shared / "cephalograms" / "images.csv").groupby("machine")["cephalogram"]
+    # Two machines in turn, so that each sees both classes.
+    turns = zip(xrays.get_group("Smart3D"), xrays.get_group("ProMax 2D"), strict=False)
+    images = {
+        "fronts": sorted((shared / "faces" / "front").iterdir()),
+        "profiles": sorted((shared / "faces" / "left").iterdir()),
+        "xrays": [shared / "cephalograms" / name for pair in turns for name in pair],
+    }
+    for kind, paths in images.items():
+        for name, ids in ((f"past-{kind}", pictured["id"]), (kind, waiting["Patient ID"][:2])):
+            (folder / name).mkdir()
+            for patient, path in zip(ids, paths, strict=False):
+                shutil.copyfile(path, folder / name / f"{patient}.jpg")
+    pictured.assign(
+        profile_photo="past-profiles/" + pictured["id"] + ".jpg", outcome=pictured["ahi"] >= 15
+    ).to_csv(folder / "proxy-cohort.csv", index=False)
+
+    (folder / "export.csv").write_text("ID,Age,Gender,Referred\n1,58,1,03/04/2025\n2,-1,2,\n")
+    (folder / "measures.csv").write_text("ID,BMI,Collar\n1,31,17\n2,24,14\n")
+    certify = "openssl req -x509 -newkey rsa:2048 -nodes -keyout clinic-key.pem -out clinic.pem"
+    certify += " -subj /CN=clinic -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(certify.split(), cwd=folder, check=True, capture_output=True)
+    return folder
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _each_image_is_worked_on_once():
+    """Every output folder still gets its own cache, but filled from one memory."""
+    fetch, entries = Cache.fetch, {}
+
+    def remembered(cache, key, names, compute):
+        def once():
+            if (cache.folder.name, key) not in entries:
+                entries[cache.folder.name, key] = compute()
+            return entries[cache.folder.name, key]
+
+        return fetch(cache, key, names, once)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Cache, "fetch", remembered)
+        yield
+
+
+class FirstChoice(BaseHTTPRequestHandler):
+    """An OpenAI-compatible server that takes the first choice of every field."""
+
+    def do_GET(self):
+        self.respond({"data": []})
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        schema = body["response_format"]["json_schema"]["schema"]
+
+        def fill(part):
+            if "$ref" in part:
+                return fill(schema["$defs"][part["$ref"].rpartition("/")[2]])
+            if "properties" in part:
+                return {name: fill(each) for name, each in part["properties"].items()}
+            return part.get("enum", ["The mock says so."])[0]
+
+        self.respond({"choices": [{"message": {"content": json.dumps(fill(schema))}}]})
+
+    def respond(self, body):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="module")
+def language_server():
+    with ThreadingHTTPServer(("127.0.0.1", 0), FirstChoice) as server:
+        server.socket.listen(64)
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"http://127.0.0.1:{server.server_port}/v1"
+        server.shutdown()
