@@ -13,18 +13,20 @@ def data_uri(content: bytes, media_type: str) -> str:
 
 
 @cache
-def _environment() -> Environment:
+def templates(package: str) -> Environment:
+    """A package's `templates` folder. Every value is escaped."""
     environment = Environment(
-        loader=PackageLoader("osascreen.reports"),
+        loader=PackageLoader(package),
         autoescape=True,
+        auto_reload=False,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.globals["version"] = version("osascreen")
     environment.filters["data_uri"] = data_uri
     return environment
 
 
 def render(template: str, **context: object) -> str:
-    """Fill a template from `templates/`. Every value is escaped."""
-    return _environment().get_template(template).render(version=version("osascreen"), **context)
+    return templates("osascreen.reports").get_template(template).render(**context)

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -92,7 +92,7 @@ class Ranked:
     def entered(self, position: int) -> list[tuple[str, str]]:
         """What the tables say of one patient, as labels and values."""
         cohort = self.screening.cohort
-        said = [("Row", whole(cohort.rows[position]))]
+        said: list[tuple[str, Any]] = [("Row", whole(cohort.rows[position]))]
         said += [
             (capital(FIELDS[str(name)].label), words.iloc[0])
             for name, words in entered_in_words(cohort, np.array([position])).items()
