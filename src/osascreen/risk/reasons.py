@@ -39,9 +39,11 @@ def reasons(
     def fired(triggers: Sequence[Trigger], rows: Bools) -> list[tuple[Bools, str]]:
         return [(trigger.answers.yes & rows, trigger.reason) for trigger in triggers]
 
-    def lacking(rows: Bools) -> list[tuple[Bools, str]]:
-        return [(np.isnan(values[each.name]) & rows, each.label) for each in card.inputs]
+    def inputs(which: Mapping[str, Bools], rows: Bools) -> list[tuple[Bools, str]]:
+        return [(which[each.name] & rows, each.label) for each in card.inputs]
 
+    lacking = {name: np.isnan(column) for name, column in values.items()}
+    left_out, raised = _roles(model, values)
     text = Phrases()
     text.say(triage.minor, f"Under {ADULT_FROM}: this screen is for adults.")
     text.say_which("Urgent: {}.", fired(triage.urgent, np.ones_like(adult)))
@@ -55,13 +57,14 @@ def reasons(
         text.say(by_model, "The evidence cards give no verdict.")
     text.say_which("Positive on {}.", fired(triage.positive_scores, by_model))
     text.say(above & by_model, "At or above the referral threshold.")
-    text.say_which("Raised by {}.", _drivers(model, values, above & by_model))
+    text.say_which("Raised by {}.", inputs(raised, above & by_model))
     text.say(lower & by_model & scored, "Under the referral threshold; this does not rule out OSA.")
     text.say(lower & by_model & ~scored, "STOP-Bang is under 3; this does not rule out OSA.")
-    unused = _unread(model, values, scored) if model.sources else lacking(scored)
-    text.say_which("Scored without {}.", unused)
-    text.say_which(f"No {card.output} without {{}}.", lacking(adult & ~scored & ~unscreened))
-    missing = lacking(unscreened & ~scored)
+    text.say_which("Scored without {}.", inputs(left_out, scored))
+    text.say_which(
+        f"No {card.output} without {{}}.", inputs(lacking, adult & ~scored & ~unscreened)
+    )
+    missing = inputs(lacking, unscreened & ~scored)
     text.say_which("Too little is known. Missing: {}, or the STOP-Bang items.", missing)
     text.say_which("Not known, and could refer: {}.", open_questions(triage, lower))
     if card.foreign_site:
@@ -91,24 +94,22 @@ def open_questions(triage: Triage, rows: Bools) -> Iterator[tuple[Bools, str]]:
         yield unanswered & ~none_asked & rows, trigger.question
 
 
-def _unread(model: Model, values: Mapping[str, Floats], rows: Bools) -> list[tuple[Bools, str]]:
-    """The unknown inputs, and known ones that are left out, as by a formula for images alone."""
-    read = {each.name: np.zeros_like(rows) for each in model.card.inputs}
-    for variant, positions, x in model.assign(values):
-        for name, column in zip(variant.needs.inputs, x.T, strict=True):
-            read[name][positions] = ~np.isnan(column)
-    return [(~read[each.name] & rows, each.label) for each in model.card.inputs]
+def _roles(model: Model, values: Mapping[str, Floats]) -> tuple[dict[str, Bools], dict[str, Bools]]:
+    """By input, the patients for whom it was left out, and those whose result it raised.
 
-
-def _drivers(model: Model, values: Mapping[str, Floats], rows: Bools) -> list[tuple[Bools, str]]:
-    """Only linear formulas are explained here: the others cost too much for a plain list."""
-    notable = {each.name: np.zeros_like(rows) for each in model.card.inputs}
+    A known input can be left out too, as by a formula for images alone. Only linear formulas are
+    explained here: the others cost too much for a plain list.
+    """
+    left_out = {name: np.ones(len(column), dtype=bool) for name, column in values.items()}
+    raised = {name: ~rows for name, rows in left_out.items()}
     for variant, positions, x in model.assign(values):
+        unknown = np.isnan(x)
+        notable = np.zeros_like(unknown)
         if isinstance(variant.predictor, Linear):
-            raised = (variant.contributions(x) >= _NOTABLE_LOGITS) & ~np.isnan(x)
-            for name, column in zip(variant.needs.inputs, raised.T, strict=True):
-                notable[name][positions] = column
-    return [(notable[each.name] & rows, each.label) for each in model.card.inputs]
+            notable = (variant.contributions(x) >= _NOTABLE_LOGITS) & ~unknown
+        for at, name in enumerate(variant.needs.inputs):
+            left_out[name][positions], raised[name][positions] = unknown[:, at], notable[:, at]
+    return left_out, raised
 
 
 def cautions(facts: Facts, card: Card, values: Mapping[str, Floats], scored: Bools) -> pd.Series:
