@@ -22,9 +22,9 @@ _waiting: ContextVar[tuple[Path, dict[Path, Path]] | None] = ContextVar("waiting
 def output_paths(folder: PathLike, names: Iterable[str], inputs: Iterable[Path]) -> list[Path]:
     """Return where each named output goes, having checked that none of them is an input."""
     paths = [Path(folder) / name for name in names]
-    protected = {_identity(path) for path in inputs if path.exists()}
-    for path in paths:
-        if path.exists() and _identity(path) in protected:
+    protected = set(map(_identity, filter(os.path.exists, inputs)))
+    for path in filter(os.path.exists, paths):
+        if _identity(path) in protected:
             raise InputError(f"{path} is an input and would be overwritten. Choose another output.")
     return paths
 

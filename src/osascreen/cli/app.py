@@ -1,6 +1,7 @@
 """The `osascreen` command. Each subcommand imports its work when it runs, so --help is quick."""
 
 import logging
+import signal
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -51,8 +52,11 @@ def main() -> None:
     log = logging.getLogger("osascreen")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
+    # As with Ctrl+C, unfinished files are removed on the way out.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app()
-    except InputError as error:
+    except (InputError, OSError) as error:
+        # The system can refuse anywhere: a full disk also stops libraries' temporary files.
         typer.echo(str(error), err=True)
         sys.exit(2)
