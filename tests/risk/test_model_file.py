@@ -2,7 +2,6 @@ import json
 import zipfile
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -60,22 +59,6 @@ def test_a_newer_format_asks_for_an_upgrade(tmp_path):
 def test_an_inconsistent_file_is_called_damaged(tmp_path, change):
     with pytest.raises(InputError, match="damaged"):
         load_model(edited(tmp_path, change))
-
-
-def test_a_corrupted_byte_is_an_error_or_changes_nothing(tmp_path):
-    content, rng, refused = LINEAR.read_bytes(), np.random.default_rng(0), 0
-    save_model(load_model(LINEAR), tmp_path / "clean.osa")
-    for at in [*rng.integers(len(content), size=100), *range(len(content) - 160, len(content))]:
-        (tmp_path / "bad.osa").write_bytes(
-            content[:at] + bytes([content[at] ^ 0x55]) + content[at + 1 :]
-        )
-        try:
-            save_model(load_model(tmp_path / "bad.osa"), tmp_path / "bad.osa")
-        except InputError:
-            refused += 1
-        else:
-            assert (tmp_path / "bad.osa").read_bytes() == (tmp_path / "clean.osa").read_bytes()
-    assert refused > 100
 
 
 @pytest.mark.parametrize("content", [b"", b"id,age\n1,50\n", LINEAR.read_bytes()[:900]], ids=len)

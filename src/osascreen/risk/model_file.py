@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import lzma
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -18,11 +19,13 @@ from osascreen.arrays import Array
 from osascreen.cohort.fields import FIELDS, INDICES
 from osascreen.errors import InputError
 from osascreen.outputs import PathLike, atomic
-from osascreen.risk.card import Card, Outcome
+from osascreen.risk.card import Card
 from osascreen.risk.inputs import Input
+from osascreen.risk.learners import LEARNERS
 from osascreen.risk.model import FittedSource, Model
 from osascreen.risk.predictors import load_predictor
 from osascreen.risk.predictors.stored import read_floats
+from osascreen.risk.records import read_record
 from osascreen.risk.scaling import Scaler
 from osascreen.risk.thresholds import PERCENTS, Thresholds
 from osascreen.risk.variant import Needs, Variant, probability_of
@@ -33,6 +36,9 @@ _DOCUMENT, _ARRAYS = "model.json", "parameters.safetensors"
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
+    lzma.LZMAError,
+    OSError,
+    OverflowError,
     SafetensorError,
     EOFError,
     LookupError,
@@ -49,7 +55,7 @@ def save_model(model: Model, path: PathLike) -> None:
     document = {
         "format": FORMAT,
         "card": asdict(model.card),
-        # For the reader. Loading takes these from the card's counts and from the arrays.
+        # For the reader. Loading checks the version, and works the others out again.
         "summary": {
             "version": _version(parameters),
             "prevalence": round(model.card.prevalence, 4),
@@ -113,7 +119,11 @@ def load_model(path: PathLike) -> Model:
                     f"{path} has model format {document['format']}, and this release reads up to "
                     f"{FORMAT}. Upgrade osascreen to open it."
                 )
-            return _model(document, load(archive.read(_ARRAYS)))
+            parameters = archive.read(_ARRAYS)
+        # The zip's own checksums miss parameters that were replaced and packed again.
+        if document["summary"].get("version") not in (None, _version(parameters)):
+            raise ValueError("its parameters are not those that it was saved with")
+        return _model(document, load(parameters))
     except InputError:
         raise
     except _DAMAGE as error:
@@ -145,7 +155,8 @@ def _variant_arrays(variant: Variant) -> dict[str, Array]:
 
 
 def _model(document: Mapping[str, Any], arrays: Mapping[str, Array]) -> Model:
-    card = _card(document["card"])
+    card = read_record(Card, document["card"])
+    _check(card)
     variants = [
         _variant(entry, _under(f"variant/{n}/", arrays), _under(f"predictor/{n}/", arrays))
         for n, entry in enumerate(document["variants"])
@@ -170,30 +181,31 @@ def _model(document: Mapping[str, Any], arrays: Mapping[str, Array]) -> Model:
     return Model(card, variants, sources)
 
 
-def _card(entry: Mapping[str, Any]) -> Card:
-    card = Card(
-        **{
-            **entry,
-            "outcome": Outcome(**entry["outcome"]),
-            "inputs": [
-                Input(**each | {"levels": tuple(each.get("levels", ()))})
-                for each in entry["inputs"]
-            ],
-            "ranges": {name: (float(a), float(b)) for name, (a, b) in entry["ranges"].items()},
-        }
-    )
-    known = all(each.name in FIELDS for each in card.inputs if each.kind == "field")
-    if not known or card.outcome.index not in (*INDICES, "outcome"):
-        raise ValueError("it names a field that does not exist")
+def _check(card: Card) -> None:
+    names = {each.name for each in card.inputs}
+    if len(names) < len(card.inputs) or not all(map(_is_readable, card.inputs)):
+        raise ValueError("it names an input that cannot exist")
+    index, cutoff = card.outcome.index, card.outcome.cutoff
+    if not (index == "outcome" if cutoff is None else index in INDICES and cutoff > 0):
+        raise ValueError("it names an outcome that cannot exist")
+    if card.learner not in LEARNERS or not 0 < card.cases <= card.patients:
+        raise ValueError("its learner or its number of patients is impossible")
     if card.sensitivity not in (None, *(PERCENTS / 100)):
         raise ValueError("its sensitivity is not a whole percent")
-    return card
+
+
+def _is_readable(each: Input) -> bool:
+    if each.kind == "field":
+        return each.name in FIELDS and FIELDS[each.name].kind in ("number", "flag", "choice")
+    if each.kind == "category":
+        return each.name == f"extra:{each.column}={each.level}" and each.level in each.levels
+    return each.kind == "source" or each.name == f"extra:{each.column}"
 
 
 def _variant(
     entry: Mapping[str, Any], own: Mapping[str, Array], predictor: Mapping[str, Array]
 ) -> Variant:
-    needs = Needs(tuple(entry["inputs"]), tuple(entry["required"]), int(entry["least_known"]))
+    needs = read_record(Needs, {key: each for key, each in entry.items() if key != "kind"})
     width = len(needs.inputs)
     scaler = Scaler(
         read_floats(own, "center", (width,)),
@@ -201,7 +213,12 @@ def _variant(
         read_floats(own, "correlation", (width, width)),
     )
     intercept, slope = read_floats(own, "line", (2,)).tolist()
-    if slope <= 0 or (scaler.scale <= 0).any() or not set(needs.required) <= set(needs.inputs):
+    if (
+        slope <= 0
+        or (scaler.scale <= 0).any()
+        or not set(needs.required) <= set(needs.inputs)
+        or not 0 < needs.least_known <= len(set(needs.inputs)) == width
+    ):
         raise ValueError("one of its formulas is impossible")
     male, female = read_floats(own, "thresholds", (2, len(PERCENTS)))
     thresholds = Thresholds(male, female, read_floats(own, "youden", (1,)).item())

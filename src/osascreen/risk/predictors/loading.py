@@ -18,5 +18,5 @@ _READERS: dict[str, Callable[[Mapping[str, Array], int], Predictor]] = {
 def load_predictor(kind: str, arrays: Mapping[str, Array], n_features: int) -> Predictor:
     """Rebuild a predictor from its `kind` and `arrays()`. Raises ValueError if they disagree."""
     if kind not in _READERS:
-        raise ValueError(f'"{kind}" is not a kind of model. The kinds are: {", ".join(_READERS)}.')
+        raise ValueError(f"{kind!r} is not a kind of model. The kinds are: {', '.join(_READERS)}.")
     return _READERS[kind](arrays, n_features)
