@@ -38,11 +38,10 @@ class Exam:
 
         record, report = output_paths(folder, ["exam.json", "report.html"], self.inputs)
         fields = {name: value for name, value in asdict(self).items() if name != "inputs"}
+        page = exam_page(self.vlm, self.llm, self.standing, self.checks, self.refused)
         with together(folder):
             write_text(record, json.dumps(fields, indent=1, allow_nan=False))
-            write_text(
-                report, exam_page(self.vlm, self.llm, self.standing, self.checks, self.refused)
-            )
+            write_text(report, page)
         return [record, report]
 
 
@@ -73,15 +72,7 @@ def exam(
         log.warning("A pass needs %d usable front photos, not %d.", LEAST_PHOTOS, len(sitters))
     steps = Steps(pair.vlm, pair.llm, Traces(Path(traces)))
     checks = examine_observer(steps, sitters) + examine_writer(steps) + examine_adjudicator(steps)
-    marks = {check.passed for check in checks}
-    standing = (
-        Standing.FAILED
-        if False in marks
-        else Standing.NOT_SAT
-        if None in marks
-        else Standing.PASSED
-    )
-    examined = candidate(pair)
+    examined, standing = candidate(pair), Standing.of({check.passed for check in checks})
     remember(examined, standing)
     return Exam(pair.vlm.name, pair.llm.name, examined, standing, checks, refused, inputs)
 
@@ -93,12 +84,12 @@ def _sitters(
 
     from osascreen.cropping import crop
     from osascreen.evidence.exam.observer import Sitter
+    from osascreen.evidence.measured.proportions import proportions
     from osascreen.evidence.photos import Photo
-    from osascreen.evidence.widths import Widths
 
     cropped = crop(photos, kind="front", boxes=boxes, backbone=backbone).photos
     sitters = [
-        Sitter(photo.image, Photo.of(Image.open(BytesIO(photo.png))), Widths.of(photo.landmarks))
+        Sitter(photo.image, Photo.of(Image.open(BytesIO(photo.png))), proportions(photo.landmarks))
         for photo in cropped
         if photo.png
     ]

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from osascreen import examining
 from osascreen.cli.app import app
 from osascreen.errors import InputError
-from osascreen.evidence import prompting, replies
+from osascreen.evidence import Target, prompting, replies
 from osascreen.evidence.clinical import Clinical
 from osascreen.evidence.exam.marks import paper
 from osascreen.evidence.exam.observer import Sitter
@@ -15,13 +15,15 @@ from osascreen.evidence.models import Pair
 from osascreen.evidence.photos import Photo
 from osascreen.evidence.pipeline import Pipeline
 from osascreen.evidence.standing import Standing, standing
-from osascreen.evidence.widths import Widths
+from osascreen.evidence.traces import Traces
 
 LABELS = {text: right for kind in paper("observations").values() for *_, right, text in kind}
 SIZES = {"The region is narrow.": "against", "The region is wide.": "support"}
 SITTERS = [
     Sitter(
-        f"<b>{n}</b>", Photo.of(Image.effect_noise((16, 16), 50)), Widths(1 + n / 20, 2 + n / 20, 2)
+        f"<b>{n}</b>",
+        Photo.of(Image.effect_noise((16, 16), 50)),
+        {Target.NECK: 1 + n / 20, Target.FAT: 2 + n / 20},
     )
     for n in range(20)
 ]
@@ -60,16 +62,15 @@ def sit(scripted, tmp_path, monkeypatch):
 
 
 def caution(pair, tmp_path, exam=None):
-    pipeline = Pipeline(pair, tmp_path / "run", exam=exam)
+    pipeline = Pipeline(pair, Traces(tmp_path / "run"), exam=exam)
     return pipeline.run([SITTERS[0].photo], [Clinical()])[0].caution
 
 
 def test_the_writer_gets_sixty_observations_and_none_is_a_worked_example():
     assert len(LABELS) >= 60
     assert {"negations", "hidden regions"} <= set(paper("observations"))
-    assert not {each["observation"] for each in prompting._data("card-examples")["example"]} & {
-        *LABELS
-    }
+    examples = prompting._data("card-examples")["example"]
+    assert LABELS.keys().isdisjoint(each["observation"] for each in examples)
 
 
 def test_able_models_pass_and_their_cards_lose_the_mark(sit, scripted, tmp_path):

@@ -112,16 +112,8 @@ def server(tmp_path_factory):
     command = [program, "-m", "model.gguf", "--mmproj", "mmproj.gguf", "--alias", "smolvlm"]
     command += ["--host", "127.0.0.1", "--port", str(port), "--api-key", KEY, "--offline"]
     # One slot keeps the encoded photo from one question to the next.
-    command += [
-        "-np",
-        "1",
-        "-fa",
-        "off",
-        "-c",
-        "2048",
-        "-t",
-        os.environ.get("OMP_NUM_THREADS", "2"),
-    ]
+    command += ["-np", "1", "-fa", "off", "-c", "2048"]
+    command += ["-t", os.environ.get("OMP_NUM_THREADS", "2")]
     # conda-forge's build has no instructions for half-precision numbers.
     command += ["--cache-type-k", "f32", "--cache-type-v", "f32"]
     log = folder / "log.txt"
@@ -172,4 +164,4 @@ def test_a_real_photo_gets_seven_cards_and_a_verdict(server, shared, tmp_path, m
 
 def test_a_missing_key_is_explained(server, tmp_path):
     with pytest.raises(InputError, match="OSASCREEN_API_KEY"):
-        Pipeline(models(server).open(), tmp_path).run([Photo.blank()], [Clinical()])
+        Pipeline(models(server).open(), Traces(tmp_path)).run([Photo.blank()], [Clinical()])

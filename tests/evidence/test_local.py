@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from osascreen.errors import InputError
 from osascreen.evidence import Observation, Target, Verdict, Visibility, prompting
@@ -14,8 +15,10 @@ from osascreen.evidence.backends.plain import decode_plainly
 from osascreen.evidence.backends.protocol import OUT_OF_TOKENS
 from osascreen.evidence.clinical import Clinical
 from osascreen.evidence.models import ModelOptions
+from osascreen.evidence.photos import Photo
 from osascreen.evidence.pipeline import Pipeline
 from osascreen.evidence.settings import ABLATIONS, COMPARISONS, PUBLISHED
+from osascreen.evidence.traces import Traces
 
 CARDS = [
     prompting.card(Observation(target, "It is wide. " * n, Visibility.HIGH), PUBLISHED)
@@ -58,10 +61,6 @@ def test_text_after_a_photo_is_answered_as_by_a_fresh_model(tiny_vlm, photos):
 
 
 def test_smolvlm_fast_path_equals_the_plain_path_and_changes_with_the_photo(shared):
-    from PIL import Image
-
-    from osascreen.evidence.photos import Photo
-
     face = Image.open(min((shared / "faces" / "front").iterdir())).resize((256, 256))
     name = "HuggingFaceTB/SmolVLM-256M-Instruct"
     asked = questions([Photo.of(face), Photo.blank()], [Target.NECK, Target.NOSE])
@@ -95,7 +94,7 @@ def test_a_reply_cut_short_is_marked(tiny_llm):
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
 def test_random_qwen_models_are_held_to_the_forms(tiny_vlm, tiny_llm, photos, tmp_path, precision):
     models = ModelOptions(tiny_vlm, tiny_llm, precision=precision).open()
-    (found,) = Pipeline(models, tmp_path).run(photos[:1], [Clinical(age=50)])
+    (found,) = Pipeline(models, Traces(tmp_path)).run(photos[:1], [Clinical(age=50)])
     assert [card.target for card in found.cards] == list(Target)
     assert not any(card.problem for card in found.cards)
     assert found.verdict is not Verdict.UNKNOWN
@@ -104,15 +103,15 @@ def test_random_qwen_models_are_held_to_the_forms(tiny_vlm, tiny_llm, photos, tm
 def test_every_variant_runs_on_the_qwen_models(tiny_vlm, tiny_llm, photos, tmp_path):
     models = ModelOptions(tiny_vlm, tiny_llm).open()
     for name, settings in (COMPARISONS | ABLATIONS).items():
-        (found,) = Pipeline(models, tmp_path, settings).run(photos[:1], [Clinical(age=50)])
+        (found,) = Pipeline(models, Traces(tmp_path), settings).run(photos[:1], [Clinical(age=50)])
         assert found.adjudication.rationale, (name, found.problem)
 
 
 def test_a_finished_run_is_repeated_without_loading_weights(tiny_vlm, tiny_llm, photos, tmp_path):
     options = ModelOptions(tiny_vlm, tiny_llm)
-    first = Pipeline(options.open(), tmp_path).run(photos[:1], [Clinical()])
+    first = Pipeline(options.open(), Traces(tmp_path)).run(photos[:1], [Clinical()])
     models = options.open()
-    assert Pipeline(models, tmp_path).run(photos[:1], [Clinical()]) == first
+    assert Pipeline(models, Traces(tmp_path)).run(photos[:1], [Clinical()]) == first
     assert "loaded" not in vars(models.vlm) | vars(models.llm)
 
 
@@ -162,5 +161,5 @@ def test_a_folder_without_a_vocabulary_is_refused(tiny_llm, tmp_path):
     folder = shutil.copytree(tiny_llm, tmp_path / "model")
     for name in ("tokenizer.json", "vocab.json"):
         (folder / name).unlink(missing_ok=True)
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match="not a whole model"):
         LocalModel(str(folder), "float32")

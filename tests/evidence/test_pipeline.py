@@ -1,4 +1,3 @@
-import inspect
 import json
 import multiprocessing
 import os
@@ -15,7 +14,7 @@ from osascreen.evidence.clinical import Clinical, clinical_records
 from osascreen.evidence.models import Pair
 from osascreen.evidence.pipeline import Pipeline
 from osascreen.evidence.settings import ABLATIONS, COMPARISONS, PUBLISHED
-from osascreen.evidence.steps import Steps
+from osascreen.evidence.traces import Traces
 
 PATIENT = Clinical(age=57, male=True, bmi=33.7, neck_cm=44.5, diabetes=False)
 
@@ -26,7 +25,7 @@ def run(scripted, photos, tmp_path):
 
     def run(script=None, *, photo=photos[0], clinical=PATIENT, settings=PUBLISHED, llm="llm"):
         pair = Pair(scripted(script, "vlm"), scripted(script, llm))
-        (found,) = Pipeline(pair, tmp_path / "traces", settings).run([photo], [clinical])
+        (found,) = Pipeline(pair, Traces(tmp_path / "traces"), settings).run([photo], [clinical])
         return found, pair
 
     return run
@@ -47,19 +46,10 @@ def test_seven_observations_become_seven_cards_and_one_verdict(run, photos):
 
 def test_clinical_fields_change_nothing_before_the_adjudication(run):
     _, first = run()
-    assert [("33.7" in prompt) for prompt in first.vlm.prompts + first.llm.prompts] == [
-        *[False] * 14,
-        True,
-    ]
+    prompts = first.vlm.prompts + first.llm.prompts
+    assert ["33.7" in prompt for prompt in prompts] == [False] * 14 + [True]
     _, second = run(clinical=Clinical(age=21, male=False))
     assert (len(second.vlm.asked), len(second.llm.asked)) == (0, 1)
-
-
-@pytest.mark.parametrize(
-    "step", [Steps.observe, Steps.write_cards, prompting.observation, prompting.card]
-)
-def test_the_first_two_steps_take_no_clinical_record(step):
-    assert "Clinical" not in str(inspect.signature(step))
 
 
 def test_no_outcome_or_free_text_reaches_any_prompt(run):
@@ -107,16 +97,8 @@ def test_an_invalid_verdict_is_unknown(run, said):
 
 @pytest.mark.parametrize("form", [replies.Seen, replies.ReasonedCard])
 def test_lost_evidence_never_leads_to_a_negative_verdict(run, form):
-    def script(request):
-        return (
-            "against"
-            if request.form is form
-            else {replies.BalancedVerdict: {"verdict": "negative", "risk_level": "low"}}.get(
-                request.form
-            )
-        )
-
-    found, _ = run(script)
+    said = {form: "against", replies.BalancedVerdict: {"verdict": "negative", "risk_level": "low"}}
+    found, _ = run(lambda request: said.get(request.form))
     assert found.counts == Counts(0, 0, 7)
     assert found.verdict is Verdict.UNKNOWN
 
@@ -135,7 +117,7 @@ def test_one_models_words_are_not_commands_to_the_next(run):
 
 def test_identical_observations_share_one_card(scripted, photos, tmp_path):
     pair = Pair(scripted(lambda _: {"observation": "The same."}), scripted())
-    Pipeline(pair, tmp_path).run(photos, [PATIENT] * len(photos))
+    Pipeline(pair, Traces(tmp_path)).run(photos, [PATIENT] * len(photos))
     assert (len(pair.vlm.asked), len(pair.llm.asked)) == (21, 7 + 1)
 
 

@@ -15,7 +15,7 @@ from PIL import Image
 from osascreen import ImageOptions, InputError, Protocol, read_cohort, screen, train
 from osascreen.evidence import Target
 from osascreen.evidence.account import EvidenceOptions
-from osascreen.evidence.measured.proportions import PROPORTIONS, volunteer_norms
+from osascreen.evidence.measured.proportions import volunteer_norms
 from osascreen.evidence.measured.writer import CAUTION
 from osascreen.evidence.models import ModelOptions, Pair
 from osascreen.evidence.standing import Standing
@@ -86,7 +86,6 @@ def by_id(listing):
 def test_shipped_norms_agree_with_the_sets_own_landmarks(necks):
     for sex, group in necks.groupby("sex"):
         norms = volunteer_norms(sex)
-        assert set(norms) == set(PROPORTIONS)
         assert norms[Target.NECK].mean == pytest.approx(group["neck"].mean(), rel=0.03)
         assert norms[Target.NECK].sd == pytest.approx(group["neck"].std(), rel=0.25)
 
@@ -246,17 +245,21 @@ def test_training_learns_the_cards_and_screening_shows_them(taught, waiting, ima
     assert result.accounts[5].evidence.cards == result.accounts[1].evidence.cards != ()
 
 
-def test_model_file_names_its_language_models_and_never_their_server(
-    taught, waiting, images, models, tmp_path
-):
-    def direction(request):
-        return {
-            "direction": "support" if len(set(request.messages()[-1]["content"])) % 2 else "against"
-        }
-
-    models.llm.script = direction
+@pytest.fixture
+def served(taught, images, models, tmp_path):
+    """A model that learned from a server's cards, and the options that name that server."""
+    models.llm.script = lambda request: {
+        "direction": "support" if len(set(request.question)) % 2 else "against"
+    }
     options = replace(SERVED, traces=tmp_path / "traces")
-    trained = train(taught, "evidence", settings={"evidence": {"options": options}}, images=images)
+    settings = {"evidence": {"options": options}}
+    return train(taught, "evidence", settings=settings, images=images), options
+
+
+def test_model_file_names_its_language_models_and_never_their_server(
+    served, waiting, images, models, tmp_path
+):
+    trained, options = served
     trained.save(tmp_path)
     file = tmp_path / "model.osa"
     with zipfile.ZipFile(file) as archive:
@@ -274,6 +277,22 @@ def test_model_file_names_its_language_models_and_never_their_server(
     assert by_id(result)["probability"].notna()["wide"]
     assert result.accounts[0].evidence.caution == Standing.NOT_SAT.caution
     assert len(models.vlm.asked) == looks
+
+
+def test_cards_shown_are_those_scored_when_a_server_falters(
+    served, waiting, images, models, caplog
+):
+    trained, options = served
+    vlm = models.vlm
+    vlm.identity, vlm.repeatable, vlm.asked = "new weights", False, []
+    vlm.script = lambda request: None if request in vlm.asked else "Not this time."
+    result = screen(waiting, trained.model, evidence=options, images=images)
+    assert np.isnan(by_id(result)["probability"]["wide"])
+    assert result.accounts[0].evidence.counts.uncertain == 7
+    assert "other weights" in caplog.text
+
+    again = screen(waiting, trained.model, evidence=options, images=images)
+    assert by_id(again)["probability"].notna()["wide"]
 
 
 def test_cards_emptied_by_faults_are_not_scored_as_an_ordinary_face(

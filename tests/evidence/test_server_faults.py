@@ -100,7 +100,7 @@ def test_a_passing_failure_is_retried(mock, ask, failure):
     assert ask()[0].value
 
 
-def test_a_silent_server_times_out_after_bounded_retries(mock, ask):
+def test_a_silent_server_times_out_after_bounded_retries(mock):
     model, over = ServedModel("m", mock.url), threading.Event()
     model._timeout_s, mock.script = 0.05, lambda _: over.wait(30) and None
     ((_, reply),) = model.answer([REQUEST])
@@ -132,7 +132,8 @@ def test_a_lasting_refusal_stops_at_once(mock, ask, status, said):
     assert mock.seen == ["/v1/models", "/v1/chat/completions"]
 
 
-def test_a_server_that_is_not_running_is_explained(mock):
+def test_a_server_that_is_not_running_is_explained(monkeypatch):
+    monkeypatch.setattr(backend, "FIRST_WAIT_S", 0)
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="Is it running"):

@@ -10,13 +10,13 @@ import pandas as pd
 from osascreen.arrays import Array
 from osascreen.cohort.cohort import field_column
 from osascreen.cohort.fields import ADULT_FROM
-from osascreen.evidence.widths import Landmarks
+from osascreen.evidence.measured.proportions import Landmarks
 from osascreen.images.cache import Cache
 from osascreen.images.faces import LANDMARKS
 from osascreen.images.files import UnusableImageError
+from osascreen.images.parallel import each_image
 from osascreen.images.portrait_store import PortraitStore
 from osascreen.images.xray.guides import read_guides
-from osascreen.progress import track
 from osascreen.sources import Workspace
 
 
@@ -36,20 +36,20 @@ class NoFront:
 
 
 def read_fronts(patients: pd.DataFrame, workspace: Workspace) -> Iterator[Front | NoFront]:
-    """One entry for each row, a photo at a time. A child's photo is never opened."""
+    """One entry for each row, a few photos at a time. A child's photo is never opened."""
     boxes = read_guides(workspace.boxes).boxes
     store = PortraitStore("front", Cache(workspace.folder / "portraits"), boxes, workspace.backbone)
     paths, minor = field_column(patients, "front_photo"), field_column(patients, "age") < ADULT_FROM
-    for path, is_minor in track(zip(paths, minor, strict=True), "Reading front photos", len(paths)):
-        if is_minor:
-            yield NoFront(f"Cards are not made for patients under {ADULT_FROM}.")
-        elif pd.isna(path):
-            yield NoFront("No front photo is known for this row.")
-        else:
-            yield _front(store, Path(path))
+    rows = list(zip(paths, minor, strict=True))
+    return each_image(lambda row: _front(store, *row), rows, "Reading front photos")
 
 
-def _front(store: PortraitStore, path: Path) -> Front | NoFront:
+def _front(store: PortraitStore, given: str, is_minor: bool) -> Front | NoFront:
+    if is_minor:
+        return NoFront(f"Cards are not made for patients under {ADULT_FROM}.")
+    if pd.isna(given):
+        return NoFront("No front photo is known for this row.")
+    path = Path(given)
     try:
         arrays = store.get(path, ("crop", "landmarks", "fingerprint")).arrays
     except UnusableImageError as error:

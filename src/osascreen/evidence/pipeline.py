@@ -19,11 +19,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Pipeline:
-    """Runs that share a `traces` folder share every step that they have in common."""
+    """Pipelines that share `traces` share every step that they have in common."""
 
     models: Pair
-    traces: Path
-    """Patient data, so a place in the output folder."""
+    traces: Traces
     settings: Settings = PUBLISHED
     exam: Path | None = None
     """An `exam.json` for these models, in place of the result kept on this machine."""
@@ -36,7 +35,7 @@ class Pipeline:
         if self.settings.single_model and models.vlm is not models.llm:
             models, exam = Pair(models.vlm, models.vlm), None
         caution = standing(models, exam).caution
-        steps = Steps(models.vlm, models.llm, Traces(self.traces), self.settings)
+        steps = Steps(models.vlm, models.llm, self.traces, self.settings)
 
         source = self.settings.judge_from
         seen = steps.observe(photos) if source in ("cards", "observations") else []
@@ -51,8 +50,7 @@ class Pipeline:
             for patient, record in enumerate(records)
         ]
         found = []
-        for patient, judged in enumerate(steps.adjudicate(cases)):
-            case = cases[patient]
+        for patient, (case, judged) in enumerate(zip(cases, steps.adjudicate(cases), strict=True)):
             keys = [step.key for step in _of_patient(seen, patient)]
             keys += [step.key for step in _of_patient(cards, patient)]
             traces = tuple(dict.fromkeys(filter(None, [*keys, judged.key])))

@@ -97,7 +97,7 @@ def open_cards(settings: Mapping[str, Any], workspace: Workspace) -> EvidenceSou
     if settings.get("candidate", now.get("candidate")) != now.get("candidate"):
         log.warning(
             "The language models have other weights, another precision or another server than in "
-            "training, so their cards may differ. Check the model with osascreen evaluate."
+            "training, so their cards may differ from those that the model learned from."
         )
     return EvidenceSource(writer, workspace)
 

@@ -23,6 +23,13 @@ class Standing(StrEnum):
     FAILED = "failed"
     NOT_SAT = "not_sat"
 
+    @classmethod
+    def of(cls, marks: set[bool | None]) -> "Standing":
+        """A mark of None is a check that could not be made."""
+        if False in marks:
+            return cls.FAILED
+        return cls.NOT_SAT if None in marks else cls.PASSED
+
     @property
     def caution(self) -> str | None:
         """The words that must go with the pair's cards."""

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic
 
@@ -25,17 +25,22 @@ class Answer(Generic[F]):
 
 @dataclass(frozen=True)
 class Traces:
-    """One JSON file for each exchange, named for the model and all that it was shown."""
+    """One JSON file for each exchange, named for the model and all that it was shown.
+
+    One `Traces` is one run, in which a question has one answer. So the cards that are shown are
+    those that were scored, and only the next run asks a server again for an unusable reply.
+    """
 
     folder: Path
+    _answers: dict[str, Answer[Any]] = field(default_factory=dict, init=False, repr=False)
 
     def ask(
         self, model: LanguageModel, requests: Sequence[Request[F]], description: str
     ) -> list[Answer[F]]:
         """Answer from the traces where possible, and ask `model` each other question once."""
         keys = [digest(json.dumps(_question(model, request))) for request in requests]
-        distinct = dict(zip(keys, requests, strict=True))
-        answers: dict[str, Answer[F]] = {}
+        answers = self._answers
+        distinct = {key: r for key, r in zip(keys, requests, strict=True) if key not in answers}
         for key, request in distinct.items():
             if reply := self._recall(key):
                 answer = _checked(key, request, reply)

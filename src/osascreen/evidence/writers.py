@@ -43,12 +43,13 @@ def open_writer(options: EvidenceOptions, workspace: Workspace, *, xrays: bool) 
     if options.models is not None:
         pair = options.models.open()
         from osascreen.evidence.standing import standing
+        from osascreen.evidence.traces import Traces
         from osascreen.evidence.written import LanguageWriter
 
         exam = Path(options.exam) if options.exam else None
         # An unreadable exam file is refused before any photo is worked on.
         standing(pair, exam)
-        traces = Path(options.traces or workspace.folder / "traces")
+        traces = Traces(Path(options.traces or workspace.folder / "traces"))
         return LanguageWriter(options.models, pair, traces, exam)
 
     from osascreen.evidence.measured.writer import MeasuredWriter

@@ -27,7 +27,7 @@ class LanguageWriter:
 
     options: ModelOptions
     pair: Pair
-    traces: Path
+    traces: Traces
     exam: Path | None
 
     @property
@@ -51,7 +51,7 @@ class LanguageWriter:
     ) -> dict[int, Sequence[Card]]:
         """The pipeline's first two steps, which see the photo alone."""
         photos = {row: Photo.of(front.crop) for row, front in fronts}
-        steps = Steps(self.pair.vlm, self.pair.llm, Traces(self.traces))
+        steps = Steps(self.pair.vlm, self.pair.llm, self.traces)
         seen = [each.value for each in steps.observe(list(photos.values()))]
         cards = (each.value for each in steps.write_cards(seen))
         return {row: [next(cards) for _ in Target] for row in photos}

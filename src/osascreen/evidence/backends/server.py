@@ -4,7 +4,7 @@ import base64
 import json
 import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 import httpx2
@@ -62,24 +62,23 @@ class ServedModel:
         self.identity = digest(self._address, name, self._description())
 
     def answer(self, requests: Sequence[Request[Form]]) -> Iterator[tuple[int, Reply]]:
-        with self._client() as client:
-            pool = ThreadPoolExecutor(self._concurrency)
+        def ask(position: int) -> tuple[int, Reply | _UnansweredError]:
             try:
-                asked = {pool.submit(self._ask, client, r): i for i, r in enumerate(requests)}
-                unanswered = 0
-                for done in as_completed(asked):
-                    try:
-                        reply, unanswered = done.result(), 0
-                    except _UnansweredError as error:
-                        reply, unanswered = Reply("", str(error)), unanswered + 1
-                    yield asked[done], reply
-                    if unanswered >= _MOST_UNANSWERED_IN_A_ROW:
-                        raise InputError(
-                            f"{unanswered} requests in a row to {self._address} failed: "
-                            f"{reply.fault}. Check the server and run again: finished work is kept."
-                        )
-            finally:
-                pool.shutdown(wait=False, cancel_futures=True)
+                return position, self._ask(client, requests[position])
+            except _UnansweredError as error:
+                return position, error
+
+        # Unlike an executor's, these threads do not keep a stopped run waiting for a slow server.
+        with self._client() as client, ThreadPool(self._concurrency) as pool:
+            unanswered = 0
+            for position, reply in pool.imap_unordered(ask, range(len(requests))):
+                unanswered = 0 if isinstance(reply, Reply) else unanswered + 1
+                yield position, reply if isinstance(reply, Reply) else Reply("", str(reply))
+                if unanswered >= _MOST_UNANSWERED_IN_A_ROW:
+                    raise InputError(
+                        f"{unanswered} requests in a row to {self._address} failed: {reply}. "
+                        "Check the server and run again: finished work is kept."
+                    )
 
     def _client(self) -> httpx2.Client:
         return httpx2.Client(

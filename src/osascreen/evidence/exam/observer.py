@@ -6,7 +6,7 @@ observer, which tells a blind observer from a poor card writer.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -20,7 +20,6 @@ from osascreen.evidence.exam.marks import INVALID, Check, Item
 from osascreen.evidence.photos import Photo
 from osascreen.evidence.replies import Form, Grade
 from osascreen.evidence.steps import Steps
-from osascreen.evidence.widths import Widths
 
 LEAST_PHOTOS = 20
 _LEAST_CORRELATION = 0.3
@@ -36,7 +35,8 @@ class Sitter:
 
     name: str
     photo: Photo
-    widths: Widths
+    widths: Mapping[Target, float]
+    """As the measured cards take them, where they were seen."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,7 @@ def _admits_blindness(steps: Steps, name: str, photos: dict[str, Photo]) -> Chec
     if not photos:
         return Check("observer", name, None, "no photo", "a front photo", None)
     names = [photo_name for photo_name in photos for _ in Target]
+    observations = [each.value for each in steps.observe(list(photos.values()))]
     items = [
         Item.marked(
             f"{photo_name}: {seen.target.label}",
@@ -69,9 +70,7 @@ def _admits_blindness(steps: Steps, name: str, photos: dict[str, Photo]) -> Chec
             INVALID if seen.problem else seen.visibility,
             seen.problem or seen.text,
         )
-        for photo_name, seen in zip(
-            names, (each.value for each in steps.observe(list(photos.values()))), strict=True
-        )
+        for photo_name, seen in zip(names, observations, strict=True)
     ]
     return Check.of_share("observer", name, items, 1.0)
 
@@ -108,15 +107,16 @@ def _follows_widths(steps: Steps, sitters: Sequence[Sitter]) -> list[Check]:
             (f"{measure} width, asked directly", by_question),
             (f"{measure} width, from the {target.label} cards", by_card),
         ):
-            checks.append(_correlation(name, sitters, measure, findings[place :: len(_MEASURES)]))
+            checks.append(_correlation(name, sitters, target, findings[place :: len(_MEASURES)]))
     return checks
 
 
 def _correlation(
-    name: str, sitters: Sequence[Sitter], measure: str, findings: Sequence[_Finding]
+    name: str, sitters: Sequence[Sitter], target: Target, findings: Sequence[_Finding]
 ) -> Check:
-    rows = [(getattr(s.widths, measure), s.name, f) for s, f in zip(sitters, findings, strict=True)]
-    rows = sorted((row for row in rows if not math.isnan(row[0])), key=lambda row: row[0])
+    pairs = zip(sitters, findings, strict=True)
+    rows = [(s.widths[target], s.name, f) for s, f in pairs if target in s.widths]
+    rows.sort(key=lambda row: row[0])
     items = tuple(Item(who, f"{width:.2f}", f.answer, f.said, None) for width, who, f in rows)
     needed = f"ρ ≥ {_LEAST_CORRELATION} and p < {_SIGNIFICANCE}, on {LEAST_PHOTOS} photos or more"
     check = Check("observer", name, None, f"too few photos ({len(rows)})", needed, None, items)

@@ -2,12 +2,14 @@
 
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
 from osascreen.evidence.cards import Target
-from osascreen.evidence.widths import Landmarks, span
+
+Landmarks = Mapping[str, tuple[float, float]]
 
 PROPORTIONS = {
     Target.NECK: ("neck_left", "neck_right"),
@@ -26,6 +28,12 @@ _MOST_TURN = 0.1
 class Norm:
     mean: float
     sd: float
+
+
+def span(landmarks: Landmarks, pair: str) -> float:
+    """The pixels between the left and right points of `pair`; NaN if either was not seen."""
+    left, right = landmarks.get(f"{pair}_left"), landmarks.get(f"{pair}_right")
+    return math.nan if left is None or right is None else math.dist(left, right)
 
 
 def proportions(landmarks: Landmarks) -> dict[Target, float]:

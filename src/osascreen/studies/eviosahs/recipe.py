@@ -42,7 +42,7 @@ def study_eviosahs(
     from osascreen.studies.eviosahs.variants import Variants
 
     exam_file = Path(exam) if exam else None
-    variants = Variants(models, pair, other_vlms, other_llms, Path(traces), exam_file)
+    variants = Variants(models, pair, other_vlms, other_llms, Traces(Path(traces)), exam_file)
     variants.check()
     with (images or ImageOptions()).workspace() as workspace:
         enrolled = enrol(table, truth, workspace, seed)
@@ -50,4 +50,4 @@ def study_eviosahs(
     said = [caveat_for(table, truth, caveat), results.published.evidence[0].caution]
     report = write_up(results, pair, " ".join(filter(None, said)))
     inputs = [*table.inputs, *filter(None, [exam_file])]
-    return StudyResult(report, inputs, patient_tables(results, Traces(Path(traces))))
+    return StudyResult(report, inputs, patient_tables(results, variants.traces))

@@ -11,6 +11,7 @@ from osascreen.evidence.photos import Photo
 from osascreen.evidence.pipeline import Pipeline
 from osascreen.evidence.settings import ABLATIONS, COMPARISONS, PUBLISHED, Settings
 from osascreen.evidence.standing import Standing, standing
+from osascreen.evidence.traces import Traces
 from osascreen.studies.eviosahs.arms import Arm, Results
 from osascreen.studies.eviosahs.enrolment import Enrolled
 
@@ -25,7 +26,7 @@ class Variants:
     pair: Pair
     other_vlms: Sequence[str]
     other_llms: Sequence[str]
-    traces: Path
+    traces: Traces
     exam: Path | None
 
     def check(self) -> None:
