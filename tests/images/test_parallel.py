@@ -1,3 +1,4 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -7,6 +8,7 @@ import torch
 from osascreen.cropping import crop
 from osascreen.images import device
 from osascreen.images.parallel import each_image
+from osascreen.progress import watched
 
 
 @pytest.fixture(autouse=True)
@@ -40,6 +42,25 @@ def test_an_error_stops_the_work_only_a_few_images_on():
     with pytest.raises(ZeroDivisionError):
         list(each_image(work, range(1000), ""))
     assert max(started) < 10
+
+
+def test_cancelled_work_has_ended_before_its_folder_can_be_removed():
+    finished = []
+
+    def work(item):
+        time.sleep(0.05)
+        finished.append(item)
+
+    def cancel(description, done, total):
+        if done:
+            raise InterruptedError
+
+    # The traceback is kept, as it is while the callers clean up.
+    with pytest.raises(InterruptedError) as _kept, watched(cancel):
+        list(each_image(work, range(20), ""))
+    count = len(finished)
+    time.sleep(0.2)
+    assert len(finished) == count
 
 
 @pytest.mark.parametrize(

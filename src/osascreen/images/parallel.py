@@ -6,8 +6,9 @@ for all that is not torch. An image on each core keeps every core busy, and give
 
 import sys
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from itertools import islice
 from typing import TypeVar
 
@@ -24,10 +25,13 @@ def each_image(
     work: Callable[[Item], Result], items: Collection[Item], description: str
 ) -> Iterator[Result]:
     """`map`, with progress. `work` may run in other threads, and only a few items ahead."""
-    return track(_results(work, deque(items)), description, len(items)) if items else iter(())
+    if items:
+        # Closed here, or after a stop the threads could refill a cache that has been removed.
+        with closing(_results(work, deque(items))) as results:
+            yield from track(results, description, len(items))
 
 
-def _results(work: Callable[[Item], Result], waiting: deque[Item]) -> Iterator[Result]:
+def _results(work: Callable[[Item], Result], waiting: deque[Item]) -> Generator[Result]:
     # Images that are in the cache need neither torch, which is slow to import, nor threads.
     while waiting and "torch" not in sys.modules:
         yield work(waiting.popleft())
