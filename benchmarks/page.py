@@ -81,8 +81,8 @@ class Page:
 
 
 @contextmanager
-def serving() -> Iterator[Page]:
-    command = [sys.executable, "-m", "osascreen", "serve", "--port", "0"]
+def serving(*options: object) -> Iterator[Page]:
+    command = [sys.executable, "-m", "osascreen", "serve", "--port", "0", *map(str, options)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield Page(re.search(r"http://[\d.:]+", server.stdout.readline())[0])
@@ -148,11 +148,11 @@ def a_list(page: Page, folder: Path, rows: int, repeats: int) -> None:
     shown, ranked, sent, saved = in_turns(
         repeats,
         lambda: page.rank([table]),
-        lambda: screen(table),
+        lambda: screen(table).table,
         through_api,
         lambda: screen(table).save(folder, "csv"),
     )
-    report(f"{rows:,} rows, page", shown, "the library's call", ranked, LIST_TARGET)
+    report(f"{rows:,} rows, page", shown, "the library's table", ranked, LIST_TARGET)
     report(f"{rows:,} rows, API to CSV", sent, "the library's call and save", saved, LIST_TARGET)
 
 
@@ -186,7 +186,7 @@ def with_photos(page: Page, folder: Path, count: int) -> None:
     for some in (photos[:1], photos):
         files = listed(some)
         shown = ms(lambda files=files: page.rank(files))
-        ranked = ms(lambda files=files: screen(files[0], evidence=True))
+        ranked = ms(lambda files=files: screen(files[0], evidence=True).table)
     report(f"{count} photos, page, one run", shown, "the library's call", ranked, LIST_TARGET)
     page.rank(listed(photos), answer)
     if not waits:

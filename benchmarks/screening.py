@@ -18,7 +18,6 @@ from tempfile import TemporaryDirectory
 
 PANDAS_TARGET = 3
 GROWTH_TARGET = 12
-SEED = 0
 # It does no screening: the finished table comes from Arrow's format, which loads almost at once.
 BARE_PANDAS = """
 import sys
@@ -34,12 +33,12 @@ class Cost:
     megabytes: float
 
 
-def write_patients(rows: int, path: Path) -> None:
+def write_patients(rows: int, path: Path, seed: int = 0) -> None:
     """A waiting list with names, everyday headers, gaps and some impossible values."""
     import numpy as np
     import pandas as pd
 
-    generator = np.random.default_rng(SEED)
+    generator = np.random.default_rng(seed)
     male = generator.random(rows) < 0.6
     height = generator.normal(np.where(male, 176, 163), 7).round()
     bmi = generator.lognormal(np.log(28), 0.17, rows)
