@@ -169,3 +169,12 @@ def test_model_file_is_never_overwritten(tmp_path):
         screen(DEMO, model).save(tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == [model.name]
     assert model.read_bytes() == builtin_path(15).read_bytes()
+
+
+def test_a_cohorts_frames_are_copies(clinic):
+    cohort = read_cohort(clinic(5).assign(remark="seen"))
+    before = screen(cohort).table
+    table, others = cohort.table, cohort.others
+    table.loc[0, "bmi"], others.loc[0, "remark"] = 60.0, "changed"
+    assert (cohort["bmi"][0], cohort.others["remark"][0]) == (clinic(5)["bmi"][0], "seen")
+    pd.testing.assert_frame_equal(screen(cohort).table, before)
