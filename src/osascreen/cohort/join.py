@@ -120,6 +120,6 @@ def _keyed_rows(table: Table, number: int) -> pd.DataFrame:
         )
     ids = table.fields["id"].values
     ids = ids.mask(ids.index.isin(table.sheet.not_patients))
-    # A row without an id matches nothing, not even another such row.
-    alone = pd.Series(f"\0{number}:" + ids.index.astype("str"), ids.index)
+    # A row without an id matches nothing, not even another such row. No id starts with a newline.
+    alone = pd.Series(f"\n{number}:" + ids.index.astype("str"), ids.index)
     return pd.DataFrame({"key": id_keys(ids).fillna(alone).to_numpy(), number: ids.index})
