@@ -41,6 +41,12 @@ def test_language_and_encoding_do_not_change_the_result(read, write, windows, te
     assert not cohort.notes
 
 
+def test_utf_8_with_many_accents_is_not_taken_for_korean(write):
+    names = [f"Zoë Vôbö-Nuçrârä {number}" for number in range(60)]
+    text = "id,age\n" + "".join(f"{name},50\n" for name in names)
+    assert read_cohort(write(text, encoding="utf-8"))["id"].tolist() == names
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -54,8 +54,9 @@ def _decode(path: Path, content: bytes, encoding: str | None) -> tuple[str, str]
             return content.decode(encoding).removeprefix("\ufeff"), encoding
         except (LookupError, UnicodeError) as error:
             raise InputError(f"Cannot read {path} as {encoding}: {error}.") from error
-    usual = _UNICODE + _WINDOWS
-    match = charset_normalizer.from_bytes(content, cp_isolation=usual, threshold=1).best()
+    matches = charset_normalizer.from_bytes(content, cp_isolation=_UNICODE + _WINDOWS, threshold=1)
+    # They come best first, but many accents can rank valid UTF-8 under cp949.
+    match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
     if match is None or str(match)[:100].count("\0") > _STRAY_NULS:
         raise InputError(
             f"{path} is not text in a usual encoding. Save it as CSV UTF-8 or as xlsx, "
