@@ -20,8 +20,9 @@ from osascreen.images.files import digest
 CardForm = replies.ReasonedCard | replies.UnreasonedCard
 VerdictForm = replies.BalancedVerdict | replies.PlainVerdict
 
-# Each leaves room for its form's longest text at under three characters a token.
-_OBSERVATION_TOKENS, _CARD_TOKENS, _VERDICT_TOKENS, _WIDTH_TOKENS = 80, 96, 176, 24
+# Each leaves room for its form's longest text at under three characters a token. A rationale
+# gets more, since it quotes figures, and each digit is a token.
+_OBSERVATION_TOKENS, _CARD_TOKENS, _VERDICT_TOKENS, _WIDTH_TOKENS = 80, 96, 256, 24
 _FOLDER = files("osascreen.evidence") / "prompts"
 
 
