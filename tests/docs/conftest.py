@@ -3,7 +3,6 @@
 import json
 import runpy
 import shutil
-import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
@@ -21,9 +20,9 @@ PICTURED = 20
 
 
 @pytest.fixture(scope="session")
-def clinic_files(shared, tmp_path_factory):
-    """Real images beside synthetic patients. The pairing and the outcomes are made up."""
-    folder = tmp_path_factory.mktemp("clinic")
+def tables(tmp_path_factory):
+    """A folder with synthetic patients, and a model."""
+    folder = tmp_path_factory.mktemp("tables")
     past = runpy.run_path(ROOT / "scripts" / "make_park_cohort.py")["without_photos"](100)
     # So that the papers' cut-offs, 5 and 15, give the same classes.
     past.loc[past["ahi"] < 15, "ahi"] /= 4
@@ -32,7 +31,16 @@ def clinic_files(shared, tmp_path_factory):
     waiting = pd.read_csv(files("osascreen") / "demo" / "synthetic-waiting-list.csv")
     waiting.loc[0, "Patient ID"] = "007"
     waiting.to_excel(folder / "waiting-list.xlsx", index=False)
+    (folder / "export.csv").write_text("ID,Age,Gender,Referred\n1,58,1,03/04/2025\n2,-1,2,\n")
+    (folder / "measures.csv").write_text("ID,BMI,Collar\n1,31,17\n2,24,14\n")
+    return folder
 
+
+@pytest.fixture(scope="session")
+def tables_and_images(tables, shared, tmp_path_factory):
+    """Those, with real images of other people: the pairing and the outcomes are made up."""
+    folder = shutil.copytree(tables, tmp_path_factory.mktemp("images"), dirs_exist_ok=True)
+    past = pd.read_excel(folder / "past-patients.xlsx", engine="calamine")
     pictured = past.groupby(past["ahi"] >= 15).head(PICTURED).sort_values("ahi")
     xrays = pd.read_csv(shared / "cephalograms" / "images.csv").groupby("machine")["cephalogram"]
     # Two machines in turn, so that each sees both classes.
@@ -43,19 +51,13 @@ def clinic_files(shared, tmp_path_factory):
         "xrays": [shared / "cephalograms" / name for pair in turns for name in pair],
     }
     for kind, paths in images.items():
-        for name, ids in ((f"past-{kind}", pictured["id"]), (kind, waiting["Patient ID"][:2])):
+        for name, ids in ((f"past-{kind}", pictured["id"]), (kind, ["007", "DEMO-02"])):
             (folder / name).mkdir()
             for patient, path in zip(ids, paths, strict=False):
                 shutil.copyfile(path, folder / name / f"{patient}.jpg")
     pictured.assign(
         profile_photo="past-profiles/" + pictured["id"] + ".jpg", outcome=pictured["ahi"] >= 15
     ).to_csv(folder / "proxy-cohort.csv", index=False)
-
-    (folder / "export.csv").write_text("ID,Age,Gender,Referred\n1,58,1,03/04/2025\n2,-1,2,\n")
-    (folder / "measures.csv").write_text("ID,BMI,Collar\n1,31,17\n2,24,14\n")
-    certify = "openssl req -x509 -newkey rsa:2048 -nodes -keyout clinic-key.pem -out clinic.pem"
-    certify += " -subj /CN=clinic -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(certify.split(), cwd=folder, check=True, capture_output=True)
     return folder
 
 

@@ -48,7 +48,11 @@ SWAPS = {
     r"\.\./shared/data/faces/proxy-cohort\.csv": "proxy-cohort.csv --noise 0",
 }
 
+# Files that a page lists, and that so small a cohort does not give.
 NEED_MORE_PATIENTS = {"study-kim.md": {"figure-7.png"}}
+
+CERTIFY = """openssl req -x509 -newkey rsa:2048 -nodes -keyout clinic-key.pem -out clinic.pem
+    -subj /CN=clinic -addext subjectAltName=IP:127.0.0.1"""
 
 
 def steps(page):
@@ -125,6 +129,7 @@ class Reader:
                 pytest.fail(f"Run this example, or give the reason in NOT_RUN: {line}")
 
     def serve(self, options):
+        run(*CERTIFY.split())
         command = [sys.executable, "-m", "osascreen", "serve", *options]
         server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         self.stack.enter_context(server)
@@ -135,14 +140,18 @@ class Reader:
 
 
 def run(*command):
+    if not shutil.which(command[0]):
+        pytest.skip(f"needs {command[0]} on the PATH")
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 
 @pytest.fixture
-def reader(clinic_files, language_server, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(clinic_files, tmp_path / "clinic"))
+def reader(page, request, language_server, tmp_path, monkeypatch):
+    pictured = any(re.search("fronts|profiles|xrays", code) for _, code in steps(page))
+    files = request.getfixturevalue("tables_and_images" if pictured else "tables")
+    monkeypatch.chdir(shutil.copytree(files, tmp_path / "clinic"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setattr(checkpoints, "locate", lambda name: pytest.fail(f"Add {name} to SWAPS."))
