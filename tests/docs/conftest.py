@@ -40,7 +40,7 @@ def tables(tmp_path_factory):
 def tables_and_images(tables, shared, tmp_path_factory):
     """Those, with real images of other people: the pairing and the outcomes are made up."""
     folder = shutil.copytree(tables, tmp_path_factory.mktemp("images"), dirs_exist_ok=True)
-    past = pd.read_excel(folder / "past-patients.xlsx", engine="calamine")
+    past = pd.read_excel(folder / "past-patients.xlsx", engine="openpyxl")
     pictured = past.groupby(past["ahi"] >= 15).head(PICTURED).sort_values("ahi")
     xrays = pd.read_csv(shared / "cephalograms" / "images.csv").groupby("machine")["cephalogram"]
     # Two machines in turn, so that each sees both classes.
