@@ -1,5 +1,8 @@
 """The `osascreen` command. Each subcommand imports its work when it runs, so --help is quick."""
 
+import atexit
+import gc
+import io
 import logging
 import signal
 import sys
@@ -48,12 +51,24 @@ def _options(
     """Tells a sleep clinic who should get an overnight sleep study first. It never diagnoses."""
 
 
-def main() -> None:
+def _set_up_the_process() -> None:
     log = logging.getLogger("osascreen")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
+    # Redirected output on Windows has no "≥", nor the letters of every name.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    # Importing makes many objects and no garbage, which the collector would search again and
+    # again, and once more at exit. A server lives long enough to need it.
+    if sys.argv[1:2] != ["serve"]:
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     # As with Ctrl+C, unfinished files are removed on the way out.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+
+
+def main() -> None:
+    _set_up_the_process()
     try:
         app()
     except (InputError, OSError) as error:

@@ -30,7 +30,13 @@ def crop(
     """Find the anatomy in photos or lateral X-rays, and make a contact sheet to check by eye."""
     from osascreen import cropping
 
-    result = cropping.crop(images, kind=kind.value, boxes=finder.boxes, backbone=finder.backbone)
+    result = cropping.crop(
+        images,
+        kind=kind.value,
+        boxes=finder.boxes,
+        backbone=finder.backbone,
+        cache=output / "cache",
+    )
     *_, report = result.save(output)
     refused = sum(photo.problem is not None for photo in result.photos)
     typer.echo(f"Cropped {len(result.photos) - refused} of {len(result.photos)}. See {report}")
