@@ -89,6 +89,14 @@ def test_finding_every_case_of_a_few_is_not_certainty():
     assert (sensitivity.low, sensitivity.high) == pytest.approx(expected)
 
 
+def test_a_perfect_score_on_a_few_is_not_certainty():
+    y = np.repeat([1.0, 0.0], [7, 12])
+    ours = bootstrap_metrics(y, y + np.arange(19) / 100, y)
+    expected = proportion_confint(7, 7, method="wilson")
+    assert (ours.auroc.low, ours.auroc.high) == pytest.approx(expected)
+    assert ours.auprc == ours.f1 == Estimate(1.0)
+
+
 def test_no_outcome_is_refused():
     with pytest.raises(InputError, match="No patient has an outcome"):
         bootstrap_metrics(np.full(3, np.nan), np.arange(3.0))

@@ -55,7 +55,8 @@ def bootstrap_together(
     for screener, kernel, drawn in zip(screeners, kernels, replicates, strict=True):
         estimates = map(_percentile_estimate, kernel(everyone_once)[0], drawn.T)
         by_name = dict(zip(METRIC_NAMES, estimates, strict=True))
-        results.append(Metrics(**by_name | _all_or_none(case, screener.referred, units, by_name)))
+        by_name |= _all_or_none(case, screener.referred, units, by_name)
+        results.append(Metrics(**by_name | _separated(case, screener.score, units, by_name)))
     return results
 
 
@@ -99,4 +100,22 @@ def _all_or_none(
         if estimates[name].value in (0, 1):
             share = proportion(hit[among], units[among])
             widened[name] = Estimate(share.value, share.low, share.high)
+    if estimates["f1"].value in (0, 1):
+        widened["f1"] = Estimate(estimates["f1"].value)
     return widened
+
+
+def _separated(
+    case: Bools, score: Floats, units: Ints, estimates: dict[str, Estimate]
+) -> dict[str, Estimate]:
+    """Intervals for a score whose classes do not overlap, which no resample can make them do.
+
+    An AUROC varies no more than a share among the smaller class.
+    """
+    auroc, scored = estimates["auroc"].value, ~np.isnan(score)
+    if auroc not in (0, 1):
+        return {}
+    smaller = min(units[scored & case], units[scored & ~case], key=lambda u: len(np.unique(u)))
+    share = proportion(np.full(len(smaller), auroc == 1), smaller)
+    widened = {"auroc": Estimate(auroc, share.low, share.high)}
+    return widened | ({"auprc": Estimate(1.0)} if auroc == 1 else {})
