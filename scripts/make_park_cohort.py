@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from osascreen.cohort import read_cohort
-from osascreen.studies.caveats import SYNTHETIC_ID
+from osascreen.training.outcomes import SYNTHETIC_ID
 
 PATIENTS, CASES = 748, 535
 GROUP = 213

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from osascreen import InputError, Protocol, evaluate, screen, train
+from osascreen import InputError, Protocol, calibrate, evaluate, screen, train
 
 LEAN = {"age": 30, "sex": "male", "bmi": 21, "neck_cm": 35}
 
@@ -47,6 +47,13 @@ def test_a_sleep_studys_result_is_refused_under_its_usual_names(past, name):
 
 def test_the_card_names_each_column_whose_timing_only_the_user_knows(model):
     assert 'your own "Smoker". Its figures hold only for what was' in model.card.notes[0]
+
+
+@pytest.mark.parametrize("job", [evaluate, calibrate])
+def test_generated_patients_mark_the_figures_and_any_model_made_from_them(past, job):
+    result = job(past.assign(id="synthetic-" + past["id"]))
+    assert result.study.caveat == "Synthetic data: this says nothing about real patients."
+    assert result.model.card.caveat == result.study.caveat * result.is_new
 
 
 def test_a_score_is_not_compared_on_those_whom_one_answer_picks_out(past):

@@ -13,7 +13,7 @@ from osascreen.patients import ImageOptions, model_files
 from osascreen.risk.builtin import ModelLike, as_model
 from osascreen.risk.model import Model, Prediction
 from osascreen.risk.phrases import listed
-from osascreen.training.describing import describe, seen_before, short_of_cases, with_caveat
+from osascreen.training.describing import describe, seen_before, short_of_cases, with_caveats
 from osascreen.training.evaluating import apply_to
 from osascreen.training.judging import Judge
 from osascreen.training.measuring import measure, rival
@@ -43,7 +43,7 @@ def calibrate(
     About 100 consecutive patients with a sleep study are enough. The weights of the inputs stay
     as they are. The figures come from cross-validation, and `.model` from all the patients.
     """
-    original = with_caveat(as_model(model, ahi).at_sensitivity(sensitivity), caveat)
+    original = with_caveats(as_model(model, ahi).at_sensitivity(sensitivity), caveat)
     judge, values = apply_to(cohort, original, index, neck_by_sex, images, seed)
     notes = seen_before(judge, original.card)
     if notes and original.card.name.endswith(TRAINED):
@@ -147,4 +147,4 @@ def _described(model: Model, judge: Judge, values: pd.DataFrame) -> Model:
         notes=card.notes if card.name.startswith("calibrated ") else [origin, *card.notes],
     )
     sources = {name: source for name, source in model.sources.items() if name in used}
-    return with_caveat(Model(new, model.variants, sources), judge.truth.caveat)
+    return with_caveats(Model(new, model.variants, sources), *judge.truth.caveats)

@@ -10,7 +10,7 @@ from osascreen.risk.model import Model
 from osascreen.risk.phrases import listed
 from osascreen.training import account, splits
 from osascreen.training.building import Builder
-from osascreen.training.describing import short_of_cases, with_caveat
+from osascreen.training.describing import short_of_cases, with_caveats
 from osascreen.training.judging import Judge
 from osascreen.training.machines import protect
 from osascreen.training.measuring import measure, rival
@@ -47,7 +47,7 @@ def deliver(builder: Builder, slots: int | None, caveat: str, notes: Sequence[st
     rivals += builtin_rival(judge, outer, builder.card.sensitivity) + control_rivals(judge, outer)
     by_site, site_notes = leave_sites_out(builder, complete)
 
-    model = with_caveat(_described(final.model, builder, taught, protection.notes), caveat)
+    model = with_caveats(_described(final.model, builder, taught, protection.notes), caveat)
     shortfall = short_of_cases(judge, taught & complete, model.card)
     notes = [*notes, *model.card.notes, *shortfall, *site_notes]
     result = measure(
@@ -75,11 +75,8 @@ def _described(model: Model, builder: Builder, taught: Bools, notes: Sequence[st
         notes=[*account.card_notes(model.card), *notes],
         is_score=_is_case_control(judge),
     )
-    model = replace(model, card=card)
     cautions = [each.settings.get("caution") or "" for each in model.sources.values()]
-    for words in (*cautions, judge.truth.caveat):
-        model = with_caveat(model, words)
-    return model
+    return with_caveats(replace(model, card=card), *cautions, *judge.truth.caveats)
 
 
 def _is_case_control(judge: Judge) -> bool:

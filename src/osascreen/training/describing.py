@@ -34,7 +34,6 @@ def describe(
             f"Rows with a problem, such as an impossible value or a refused image: {troubled:,}. "
             "They were kept. osascreen screen lists each one."
         )
-    unsaid = "" if judge.truth.caveat in card.caveat else judge.truth.caveat
     return Study(
         title=title,
         outcome=outcome.label,
@@ -51,17 +50,17 @@ def describe(
         notes=notes,
         probability_label=card.probability_label,
         is_score=card.is_score,
-        caveat=f"{card.caveat} {unsaid}".strip(),
+        caveat=judge.truth.caveat(card.caveat),
     )
 
 
-def with_caveat(model: Model, caveat: str) -> Model:
-    if not caveat.strip() or caveat in model.card.caveat:
-        return model
-    sentence = caveat.strip().rstrip(".") + "."
-    return replace(
-        model, card=replace(model.card, caveat=f"{sentence} {model.card.caveat}".strip())
-    )
+def with_caveats(model: Model, *caveats: str) -> Model:
+    """Put each one that the card lacks before those that it has."""
+    said = model.card.caveat
+    for caveat in map(str.strip, caveats):
+        if caveat not in said:
+            said = f"{caveat.rstrip('.')}. {said}".strip()
+    return replace(model, card=replace(model.card, caveat=said))
 
 
 def seen_before(judge: Judge, card: Card) -> list[str]:

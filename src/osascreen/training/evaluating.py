@@ -7,7 +7,7 @@ from osascreen.patients import ImageOptions, model_files, prepare, sources_of
 from osascreen.risk.builtin import ModelLike, as_model
 from osascreen.risk.model import Model
 from osascreen.risk.reasons import foreign_rate
-from osascreen.training.describing import describe, seen_before, with_caveat
+from osascreen.training.describing import describe, seen_before, with_caveats
 from osascreen.training.judging import Judge
 from osascreen.training.measuring import measure
 from osascreen.training.outcomes import read_truth
@@ -32,7 +32,7 @@ def evaluate(
     `index` names the outcome's column where the table has several. `caveat` is shown with every
     figure: use it for synthetic data or a stand-in label.
     """
-    fixed = with_caveat(as_model(model, ahi).at_sensitivity(sensitivity), caveat)
+    fixed = with_caveats(as_model(model, ahi).at_sensitivity(sensitivity), caveat)
     judge, values = apply_to(cohort, fixed, index, neck_by_sex, images, seed)
     card, outcome = fixed.card, judge.truth.outcome
     notes = seen_before(judge, card)

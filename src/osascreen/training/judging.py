@@ -45,7 +45,7 @@ class Judge:
         """Whether some non-cases lack the index that other patients have."""
         if self.truth.outcome.cutoff is None:
             return False
-        unmeasured = self.patients.cohort[self.truth.outcome.index].isna().to_numpy()
+        unmeasured = np.isnan(self.patients.cohort.numbers(self.truth.outcome.index))
         return bool((self.learnable & unmeasured & (self.truth.y == 0)).any())
 
     @cached_property

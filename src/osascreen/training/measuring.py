@@ -95,7 +95,7 @@ def _published(patients: Patients) -> list[Screener]:
     screeners, cohort = [], patients.cohort
     for name, score in patients.scores.items():
         total = score.exact()
-        if name in _SNORING_ITEMS and all(cohort[n].isna().all() for n in _SNORING_ITEMS[name]):
+        if name in _SNORING_ITEMS and not any(map(cohort.has, _SNORING_ITEMS[name])):
             total = np.full(len(total), np.nan)
         referred = np.where(np.isnan(total), np.nan, total >= score.positive_from)
         screeners.append(Screener(name, score.label, total, referred, "published"))

@@ -11,6 +11,9 @@ from osascreen.errors import InputError
 from osascreen.evaluation.flow import NO_OUTCOME
 from osascreen.risk.card import Outcome
 
+SYNTHETIC_ID = "synthetic"
+"""A generated patient's id starts with this, so the mark survives renaming or editing the table."""
+SYNTHETIC = "Synthetic data: this says nothing about real patients."
 _OWN_LABEL = "The outcome is the table's own yes-or-no label, not a measured AHI."
 
 
@@ -21,10 +24,12 @@ class Truth:
     outcome: Outcome
     y: Floats
     notes: tuple[str, ...]
+    caveats: tuple[str, ...]
+    """What the cohort itself calls for beside every figure."""
 
-    @property
-    def caveat(self) -> str:
-        return _OWN_LABEL if self.outcome.cutoff is None else ""
+    def caveat(self, given: str) -> str:
+        """The `given` words, and then each of `caveats` that they lack."""
+        return " ".join([given, *(each for each in self.caveats if each not in given)]).strip()
 
 
 def read_truth(
@@ -36,23 +41,25 @@ def read_truth(
             "Some ages would be taken from a birth date and today's date, not the day of the sleep "
             'study. Add an "age" or a "visit_date" column, or give that day with --as-of.'
         )
-    present = [name for name in (*INDICES, "outcome") if cohort[name].notna().any()]
+    present = [name for name in (*INDICES, "outcome") if cohort.has(name)]
     if not present:
         # The notes say why a column that looks like an outcome was left unused.
         raise InputError("\n".join([NO_OUTCOME, *cohort.notes]))
     chosen = index.lower() if index else prefer if prefer in present else present[0]
     if chosen not in present:
         raise InputError(f'The table has no "{index}" outcome. It has: {", ".join(present)}.')
-    stated = cohort["outcome"].to_numpy(dtype=float, na_value=np.nan)
+    stated = cohort.numbers("outcome")
+    generated = cohort["id"].str.casefold().str.startswith(SYNTHETIC_ID, na=False).any()
+    caveats = (SYNTHETIC,) if generated else ()
     if chosen == "outcome":
-        return Truth(Outcome("outcome"), stated, ())
+        return Truth(Outcome("outcome"), stated, (), (*caveats, _OWN_LABEL))
     if cutoff is None:
         raise InputError(
             'This model predicts a yes-or-no "outcome", and the table has no such column.'
         )
     if not cutoff > 0:
         raise InputError(f"A case needs more than 0 events an hour, so --ahi cannot be {cutoff:g}.")
-    events = cohort[chosen].to_numpy(dtype=float)
+    events = cohort.numbers(chosen)
     y = np.where(np.isnan(events), stated, events >= cutoff)
     notes = []
     if unmeasured := int((np.isnan(events) & ~np.isnan(stated)).sum()):
@@ -60,4 +67,4 @@ def read_truth(
             f"On {unmeasured:,} of the rows there is no {chosen.upper()}, so the yes-or-no "
             "outcome was used. People never studied make a screen look better than it is."
         )
-    return Truth(Outcome(chosen, cutoff), y, tuple(notes))
+    return Truth(Outcome(chosen, cutoff), y, tuple(notes), caveats)

@@ -114,7 +114,7 @@ def _extra(patients: Patients, name: str, rows: Bools) -> list[Input]:
     if text is not None:
         return _own(name, text[rows])
     for field in fields:
-        if field in ("site", "machine") and field in cohort.table:
+        if field in ("site", "machine") and field in cohort:
             return _own(field, cohort[field].fillna("")[rows])
         if FIELDS[field].kind in ("number", "flag", "choice", "sex"):
             return [field_input("male" if field == "sex" else field)]

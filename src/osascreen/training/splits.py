@@ -39,11 +39,8 @@ def hold_out(judge: Judge, complete: Bools, share: float, among: Bools | None = 
 
 def by_site(judge: Judge) -> list[Split]:
     """One split for each of the largest sites, or none if there is only one."""
-    sites, learnable, units = (
-        one_spelling(judge.patients.cohort["site"]),
-        judge.learnable,
-        judge.units,
-    )
+    learnable, units = judge.learnable, judge.units
+    sites = one_spelling(judge.patients.cohort["site"])
     names = sites[learnable].value_counts().index[:MOST_SITES]
     tests = [(sites == name).to_numpy(dtype=bool, na_value=False) for name in names]
     splits = [Split(learnable & ~np.isin(units, units[test]), test) for test in tests]

@@ -7,7 +7,6 @@ from osascreen.cohort import CohortLike, as_cohort
 from osascreen.evidence.models import ModelOptions
 from osascreen.outputs import PathLike
 from osascreen.patients import ImageOptions
-from osascreen.studies.caveats import caveat_for
 from osascreen.studies.result import StudyResult
 from osascreen.training.outcomes import read_truth
 
@@ -47,7 +46,7 @@ def study_eviosahs(
     with (images or ImageOptions()).workspace() as workspace:
         enrolled = enrol(table, truth, workspace, seed)
     results = variants.run(enrolled)
-    said = [caveat_for(table, truth, caveat), results.published.evidence[0].caution]
+    said = [truth.caveat(caveat), results.published.evidence[0].caution]
     report = write_up(results, pair, " ".join(filter(None, said)))
     inputs = [*table.inputs, *filter(None, [exam_file])]
     return StudyResult(report, inputs, patient_tables(results, variants.traces))

@@ -68,8 +68,9 @@ def figures_5b_and_6(enrolled: Enrolled, found: Findings) -> list[Figure]:
         if (matrix := confusion_matrix(bench.outcome[bench.rows] == 1, referred[bench.rows]))
     }
     caption = "The student, on each class of cases against all non-cases."
+    dotted = f"{caption} A dot marks its decision."
     return [
-        Figure(*_named("5B", "ROC curves by severity"), caption, partial(roc_plot, traces)),
+        Figure(*_named("5B", "ROC curves by severity"), dotted, partial(roc_plot, traces)),
         Figure(*_named("6", "Confusion by severity"), caption, partial(confusions_plot, matrices)),
     ]
 

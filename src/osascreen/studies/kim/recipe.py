@@ -3,7 +3,6 @@
 from osascreen import extras
 from osascreen.cohort import CohortLike, as_cohort
 from osascreen.patients import ImageOptions
-from osascreen.studies.caveats import caveat_for
 from osascreen.studies.kim.enrolment import check_table, enrol
 from osascreen.studies.kim.result import KimResult
 from osascreen.training.outcomes import read_truth
@@ -46,7 +45,7 @@ def study_kim(
     # Numbered, since an id need not be a safe or a unique file name.
     names = {row: f"grad-cam/{count}.jpg" for count, row in enumerate(found.heat_maps, 1)}
     return KimResult(
-        write_up(enrolled, found, settings, caveat_for(table, truth, caveat)),
+        write_up(enrolled, found, settings, truth.caveat(caveat)),
         table.inputs,
         {"predictions": predictions(enrolled, found, names)},
         heat_maps={names[row]: jpeg for row, jpeg in found.heat_maps.items()},

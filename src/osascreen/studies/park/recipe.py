@@ -7,7 +7,6 @@ from osascreen.cohort import CohortLike, as_cohort
 from osascreen.patients import ImageOptions
 from osascreen.risk.builtin import DEFAULT_CUTOFF
 from osascreen.sources import Source, open_source
-from osascreen.studies.caveats import caveat_for
 from osascreen.studies.park.enrolment import check_table, enrol
 from osascreen.studies.park.nested import run_nested
 from osascreen.studies.park.patients import predictions
@@ -39,6 +38,6 @@ def study_park(
         source = source or open_source("profile", (settings or {}).get("profile", {}), workspace)
         enrolled = enrol(table, truth, source, seed)
         published, nested = run_published(enrolled), run_nested(enrolled)
-    report = write_up(enrolled, published, nested, caveat_for(table, truth, caveat))
+    report = write_up(enrolled, published, nested, truth.caveat(caveat))
     by_patient = {"predictions": predictions(enrolled, published, nested)}
     return StudyResult(report, table.inputs, by_patient)
