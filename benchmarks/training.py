@@ -40,8 +40,9 @@ def main() -> None:
         model = load_model(folder / "model.osa")
     train, test = (screen(rows, model) for rows in (seen, table.drop(seen.index)))
     y, held_out_y = ((each.cohort["ahi"] >= 15).to_numpy(int) for each in (train, test))
-    scaler = make_pipeline(SimpleImputer(strategy="median"), StandardScaler()).fit(train.values)
-    x, held_out_x = scaler.transform(train.values), scaler.transform(test.values)
+    raw, held_out_raw = pd.DataFrame(train.values), pd.DataFrame(test.values)
+    scaler = make_pipeline(SimpleImputer(strategy="median"), StandardScaler()).fit(raw)
+    x, held_out_x = scaler.transform(raw), scaler.transform(held_out_raw)
 
     start = perf_counter()
     searches = plain_recipe(x, y)
