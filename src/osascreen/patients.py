@@ -15,6 +15,8 @@ from osascreen.arrays import Floats
 from osascreen.cohort import Cohort
 from osascreen.cohort.fields import FIELDS, IMAGES
 from osascreen.cohort.problems import gather
+from osascreen.errors import InputError
+from osascreen.evidence.account import EvidenceOptions
 from osascreen.outputs import PathLike
 from osascreen.risk.decision import is_minor
 from osascreen.risk.inputs import Input, Values, read_inputs
@@ -117,8 +119,23 @@ def score_rows(source: Source, members: Sequence[Parameters], reading: Reading) 
     return scores
 
 
-def sources_of(model: Model, workspace: Workspace) -> list[Source]:
-    return [open_source(name, each.settings, workspace) for name, each in model.sources.items()]
+def sources_of(
+    model: Model, workspace: Workspace, evidence: EvidenceOptions | None = None
+) -> list[Source]:
+    """`evidence` says how to run the language models whose cards the model learned from."""
+    settings = {name: dict(each.settings) for name, each in model.sources.items()}
+    if evidence is not None:
+        if not reads_written_cards(model):
+            raise InputError(
+                "This model reads no cards from language models. Leave out --vlm and --llm."
+            )
+        settings["evidence"]["options"] = evidence
+    return [open_source(name, each, workspace) for name, each in settings.items()]
+
+
+def reads_written_cards(model: Model) -> bool:
+    cards = model.sources.get("evidence")
+    return cards is not None and cards.settings.get("cards") == "written"
 
 
 def model_files(model: Model | PathLike | None) -> list[Path]:

@@ -11,9 +11,9 @@ from osascreen.cohort import Cohort
 from osascreen.cohort.problems import gather
 from osascreen.errors import InputError
 from osascreen.evidence.account import Account, EvidenceOptions
-from osascreen.patients import Patients
+from osascreen.patients import Patients, reads_written_cards, sources_of
 from osascreen.risk.model import Model
-from osascreen.sources import Source, Workspace, open_source
+from osascreen.sources import Source, Workspace
 
 if TYPE_CHECKING:
     from osascreen.evidence.writers import Writer
@@ -30,23 +30,20 @@ def open_sources(
             'Evidence cards need front photos. Give their paths in a column "front_photo", or '
             "name each after its patient's id and give their folder as --front-photos."
         )
-    settings = {name: dict(each.settings) for name, each in model.sources.items()}
-    is_written = settings.get(_SOURCE, {}).get("cards") == "written"
-    if is_written and asked is not None:
-        settings[_SOURCE]["options"] = asked
-    sources = {name: open_source(name, each, workspace) for name, each in settings.items()}
-    if asked is None and _SOURCE not in sources:
-        return list(sources.values()), None
+    is_written = reads_written_cards(model)
+    sources = sources_of(model, workspace, asked if is_written else None)
+    if asked is None and _SOURCE not in model.sources:
+        return sources, None
 
     extras.require("images")
     # Imported here, since a plain list needs no image library.
     from osascreen.evidence.source import EvidenceSource
     from osascreen.evidence.writers import open_writer
 
-    source = sources.get(_SOURCE)
-    if isinstance(source, EvidenceSource) and (is_written or asked is None):
-        return list(sources.values()), source.writer
-    return list(sources.values()), open_writer(asked or EvidenceOptions(), workspace, xrays=True)
+    for source in sources:
+        if isinstance(source, EvidenceSource) and (is_written or asked is None):
+            return sources, source.writer
+    return sources, open_writer(asked or EvidenceOptions(), workspace, xrays=True)
 
 
 @dataclass(frozen=True)

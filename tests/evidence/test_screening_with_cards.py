@@ -12,7 +12,16 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from osascreen import ImageOptions, InputError, Protocol, read_cohort, screen, train
+from osascreen import (
+    ImageOptions,
+    InputError,
+    Protocol,
+    calibrate,
+    evaluate,
+    read_cohort,
+    screen,
+    train,
+)
 from osascreen.evidence import Target
 from osascreen.evidence.account import EvidenceOptions
 from osascreen.evidence.measured.proportions import volunteer_norms
@@ -277,6 +286,24 @@ def test_model_file_names_its_language_models_and_never_their_server(
     assert by_id(result)["probability"].notna()["wide"]
     assert result.accounts[0].evidence.caution == Standing.NOT_SAT.caution
     assert len(models.vlm.asked) == looks
+
+
+def test_a_model_of_a_servers_cards_is_evaluated_and_calibrated_through_that_server(
+    served, taught, images
+):
+    trained, options = served
+    with pytest.raises(InputError, match="--vlm seer --llm writer --server"):
+        evaluate(taught, trained.model, images=images)
+    tested = evaluate(taught, trained.model, evidence=options, images=images)
+    screened = screen(taught, trained.model, evidence=options, images=images)
+    assert tested.predictions["probability"].notna().all()
+    np.testing.assert_allclose(
+        tested.predictions["probability"], screened.prediction.probability, atol=1e-4
+    )
+    with pytest.raises(InputError, match="fitted on some or all of these patients"):
+        calibrate(taught, trained.model, evidence=options, images=images)
+    with pytest.raises(InputError, match="reads no cards from language models"):
+        evaluate(taught, evidence=options)
 
 
 def test_cards_shown_are_those_scored_when_a_server_falters(

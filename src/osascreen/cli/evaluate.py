@@ -7,6 +7,7 @@ from typing import Literal
 from osascreen.cli import options
 from osascreen.cli.groups import grouped
 from osascreen.cli.images import Finder, Folders
+from osascreen.cli.language_models import CardWriters
 from osascreen.cli.tables import Tables
 
 
@@ -27,6 +28,7 @@ def _with_a_model(job: Literal["evaluate", "calibrate"], summary: str) -> Callab
         seed: options.Seed = 0,
         folders: Folders,
         finder: Finder,
+        writers: CardWriters,
     ) -> None:
         from osascreen import training
         from osascreen.reports.evaluation_terminal import show
@@ -41,6 +43,7 @@ def _with_a_model(job: Literal["evaluate", "calibrate"], summary: str) -> Callab
             neck_by_sex=neck_by_sex,
             caveat=caveat,
             images=finder.cached_in(output),
+            evidence=writers.traced_in(output),
             seed=seed,
         )
         show(result.assessment, result.study, result.save(output))

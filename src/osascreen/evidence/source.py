@@ -107,8 +107,8 @@ def _trained_with(settings: Mapping[str, Any], given: ModelOptions | None) -> Mo
     learned = f"This model learned from the cards of {vlm} and {llm}"
     if given is None and settings.get("served"):
         raise InputError(
-            f"{learned}, on a server. A model file holds no address, so only screen can use it, "
-            f"with --vlm {vlm} --llm {llm} --server URL."
+            f"{learned}, on a server. A model file holds no address, so give "
+            f"--vlm {vlm} --llm {llm} --server URL."
         )
     if given is not None and (given.vlm, given.llm) != (vlm, llm):
         raise InputError(f"{learned}. Give those as --vlm and --llm, or train the model again.")

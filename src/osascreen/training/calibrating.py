@@ -9,6 +9,7 @@ import pandas as pd
 from osascreen.arrays import Bools
 from osascreen.cohort import CohortLike
 from osascreen.errors import InputError
+from osascreen.evidence.account import EvidenceOptions
 from osascreen.patients import ImageOptions, model_files
 from osascreen.risk.builtin import ModelLike, as_model
 from osascreen.risk.model import Model, Prediction
@@ -36,6 +37,7 @@ def calibrate(
     neck_by_sex: bool = False,
     caveat: str = "",
     images: ImageOptions | None = None,
+    evidence: EvidenceOptions | None = None,
     seed: int = 0,
 ) -> Evaluation:
     """Refit a model's intercept, slope and thresholds on a clinic's past patients.
@@ -44,7 +46,7 @@ def calibrate(
     as they are. The figures come from cross-validation, and `.model` from all the patients.
     """
     original = with_caveats(as_model(model, ahi).at_sensitivity(sensitivity), caveat)
-    judge, values = apply_to(cohort, original, index, neck_by_sex, images, seed)
+    judge, values = apply_to(cohort, original, index, neck_by_sex, images, evidence, seed)
     notes = seen_before(judge, original.card)
     if notes and original.card.name.endswith(TRAINED):
         raise InputError(

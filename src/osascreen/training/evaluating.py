@@ -3,6 +3,7 @@
 import pandas as pd
 
 from osascreen.cohort import CohortLike, as_cohort
+from osascreen.evidence.account import EvidenceOptions
 from osascreen.patients import ImageOptions, model_files, prepare, sources_of
 from osascreen.risk.builtin import ModelLike, as_model
 from osascreen.risk.model import Model
@@ -25,15 +26,17 @@ def evaluate(
     neck_by_sex: bool = False,
     caveat: str = "",
     images: ImageOptions | None = None,
+    evidence: EvidenceOptions | None = None,
     seed: int = 0,
 ) -> Evaluation:
     """Measure a model, the built-in one by default, and the whole decision rule around it.
 
     `index` names the outcome's column where the table has several. `caveat` is shown with every
-    figure: use it for synthetic data or a stand-in label.
+    figure: use it for synthetic data or a stand-in label. `evidence` names the server of a model
+    that learned from language models' cards.
     """
     fixed = with_caveats(as_model(model, ahi).at_sensitivity(sensitivity), caveat)
-    judge, values = apply_to(cohort, fixed, index, neck_by_sex, images, seed)
+    judge, values = apply_to(cohort, fixed, index, neck_by_sex, images, evidence, seed)
     card, outcome = fixed.card, judge.truth.outcome
     notes = seen_before(judge, card)
     validation = (
@@ -59,11 +62,12 @@ def apply_to(
     index: str | None = None,
     neck_by_sex: bool = False,
     images: ImageOptions | None = None,
+    evidence: EvidenceOptions | None = None,
     seed: int = 0,
 ) -> tuple[Judge, pd.DataFrame]:
     """Check the outcomes, and only then read the images and the model's inputs."""
     table, outcome = as_cohort(cohort), model.card.outcome
     truth = read_truth(table, outcome.cutoff, index, prefer=outcome.index)
     with (images or ImageOptions()).workspace() as workspace:
-        patients = prepare(table, sources_of(model, workspace), neck_by_sex=neck_by_sex)
+        patients = prepare(table, sources_of(model, workspace, evidence), neck_by_sex=neck_by_sex)
         return Judge.of(patients, truth, seed), pd.DataFrame(patients.values_for(model))

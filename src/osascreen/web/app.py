@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse
 from starlette.staticfiles import StaticFiles
 
 from osascreen.errors import InputError
-from osascreen.patients import sources_of
+from osascreen.patients import reads_written_cards, sources_of
 from osascreen.sources import Workspace
 from osascreen.web import limits
 from osascreen.web.desks import Desks
@@ -51,8 +51,7 @@ def create_app(settings: Settings) -> FastAPI:
 
 def _check_model(settings: Settings) -> None:
     """Refuse now, and not at the first patient, a model whose sources cannot be used here."""
-    cards = settings.model.sources.get("evidence")
-    if cards and cards.settings.get("cards") == "written":
+    if reads_written_cards(settings.model):
         raise InputError(
             "This model reads cards from language models, which the page does not run. "
             "Use it with osascreen screen."
