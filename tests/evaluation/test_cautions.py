@@ -92,3 +92,11 @@ def test_a_group_whose_cases_are_missed_is_named(rows):
 
 def test_few_cases_warn(rows):
     assert warned(assess(**rows(40)), "every figure is rough")
+
+
+@pytest.mark.parametrize("women", [1, 2])
+def test_one_missed_case_is_not_a_missed_group(rows, women):
+    outcome, male = np.arange(300) < 150, np.arange(300) >= women
+    cohort = rows(outcome=outcome.astype(float), columns={"male": male})
+    cohort["decision"][:] = np.where(outcome & male, "refer", "lower_priority")
+    assert bool(warned(assess(**cohort), "some groups")) == (women == 2)

@@ -129,6 +129,8 @@ def _subgroups(assessment: Assessment) -> Iterator[str]:
         if (found := group.sensitivity).value is not None
         and found.high is not None
         and found.high < overall
+        # Wilson's interval would take a single miss in a tiny group for evidence.
+        and found.total - found.count > 1
         and overall - found.value >= SENSITIVITY_GAP
     ]
     if behind:
