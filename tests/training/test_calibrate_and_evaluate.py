@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from osascreen import InputError, calibrate, evaluate, screen
+from osascreen import InputError, Protocol, calibrate, evaluate, patients, screen, train
+from osascreen.reports.evaluation_terminal import show
 
 
 def test_evaluate_measures_what_screen_decides(clinic):
@@ -63,6 +64,34 @@ def test_an_input_that_the_clinic_lacks_leaves_the_model(clinic):
     result = calibrate(clinic().drop(columns="neck_cm"))
     assert [each.name for each in result.model.card.inputs] == ["age", "male", "bmi"]
     assert screen(clinic(20), result.model).table["probability"].notna().all()
+
+
+@pytest.mark.parametrize(
+    ("pictured", "said"), [(range(40), "have signal, which"), (range(40, 100), "every input")]
+)
+def test_a_model_that_loses_its_main_formula_says_so_and_names_the_learner_left(
+    clinic, informed, monkeypatch, pictured, said
+):
+    signal, forest = np.random.default_rng(0).normal(size=100), Protocol("forest", holdout=0.2)
+    model = train(clinic(100), ["clinical", informed(signal)], protocol=forest).model
+    few = informed(signal, usable=np.isin(range(100), pictured))
+    monkeypatch.setattr(patients, "open_source", lambda *_: few)
+    table = clinic(100, seed=1)
+    table.loc[70:, ["bmi", "neck_cm"]] = np.nan
+    result = calibrate(table, model)
+    assert {each.predictor.kind for each in result.model.variants} == {"linear"}
+    assert result.model.card.learner == "logistic"
+    assert said in " ".join(result.study.notes)
+
+
+def test_the_terminal_says_who_was_left_out_and_how_the_rest_were_tested(clinic, capsys):
+    table = clinic(100)
+    table.loc[:2, "ahi"], table.loc[3, "age"] = np.nan, 15
+    result = evaluate(table)
+    show(result.assessment, result.study, [])
+    said = " ".join(capsys.readouterr().out.split())
+    assert "Left out: under 18 (1), no outcome (3)." in said
+    assert result.study.validation in said
 
 
 @pytest.mark.parametrize(

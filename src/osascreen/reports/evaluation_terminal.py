@@ -15,7 +15,11 @@ def show(assessment: Assessment, study: Study, paths: Sequence[Path]) -> None:
     flow = assessment.flow
     console.print(f"{study.title}: {study.outcome}", style="bold")
     console.print(f"{flow.analysed:,} of {flow.rows:,} rows analysed, with {flow.cases:,} cases.")
+    if left_out := [f"{each.reason} ({each.rows:,})" for each in flow.exclusions]:
+        console.print(f"Left out: {', '.join(left_out)}.")
     console.print(study.model)
+    if study.validation not in study.notes:
+        console.print(study.validation)
     table = Table(box=box.SIMPLE_HEAD, caption=study.caveat, caption_justify="left", pad_edge=False)
     table.add_column("")
     for heading in ("Rows", "AUROC (95% CI)", "Sens.", "Spec."):

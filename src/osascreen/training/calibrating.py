@@ -71,8 +71,11 @@ def calibrate(
 
     notes += short_of_cases(judge, judge.learnable & complete, adapted.card)
     if lost := [each.label for each in original.card.inputs if each not in adapted.card.inputs]:
+        notes.append(f"Too few patients have {listed(lost)}, which the calibrated model omits.")
+    elif usable.variants[0] is not original.variants[0]:
         notes.append(
-            f"Too few patients have {listed(lost)}, so the calibrated model does not use it."
+            "Too few patients have every input, so the calibrated model keeps only the formulas "
+            "for fewer."
         )
     validation = (
         f"{_FOLDS}-fold cross-validation by patient: each prediction comes from a calibration that "
@@ -105,7 +108,9 @@ def calibratable(model: Model, judge: Judge, values: pd.DataFrame) -> Model:
         return min(counts) >= LEAST_PER_CLASS and sum(counts) >= LEAST_PATIENTS
 
     kept = [variant for variant in model.variants if enough(variant.needs.met(values))]
-    return replace(model, variants=kept)
+    # Every formula but the main one is logistic.
+    learner = model.card.learner if kept and kept[0] is model.variants[0] else "logistic"
+    return replace(model, card=replace(model.card, learner=learner), variants=kept)
 
 
 def recalibrated(model: Model, judge: Judge, values: pd.DataFrame, rows: Bools) -> Model:
