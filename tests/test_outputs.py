@@ -86,6 +86,32 @@ def test_saves_into_one_folder_take_turns(folder):
     assert len(set(contents(folder).values())) == 1
 
 
+@pytest.fixture
+def no_lock(monkeypatch):
+    """As on Windows and on some network drives."""
+
+    def refuse(*_):
+        raise OSError
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+
+
+def test_without_a_lock_one_save_does_not_destroy_another(folder, no_lock):
+    with together(folder), ThreadPoolExecutor(1) as pool:
+        for name in NAMES:
+            write_text(folder / name, "slow")
+        pool.submit(save, folder, "quick").result()
+    assert contents(folder) == dict.fromkeys(NAMES, "slow")
+
+
+def test_without_a_lock_what_a_killed_run_left_goes_once_it_is_old(folder, no_lock):
+    subprocess.run([sys.executable, "-c", KILLED_AT_A_STEP, "0", *NAMES], cwd=folder)
+    (left,) = folder.glob(".*")
+    os.utime(left, (0, 0))
+    save(folder, "last")
+    assert contents(folder) == dict.fromkeys(NAMES, "last")
+
+
 def test_a_folder_in_the_way_is_a_message_and_is_kept(folder):
     (folder / "new.json").mkdir()
     (folder / "new.json" / "mine.txt").write_text("mine")

@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 import sys
+import time
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,7 +15,8 @@ from osascreen.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-_ASIDE = ".osascreen-unfinished"
+_ASIDE = ".osascreen-unfinished-"
+_ABANDONED_SECONDS = 3600
 _waiting: ContextVar[tuple[Path, dict[Path, Path]] | None] = ContextVar("waiting", default=None)
 """Inside `together`: the folder aside, and each finished file in it by the path that it awaits."""
 
@@ -43,14 +45,13 @@ def together(folder: PathLike) -> Iterator[None]:
     if _waiting.get():
         yield
         return
-    aside = Path(folder) / _ASIDE
+    aside = Path(folder) / f"{_ASIDE}{uuid.uuid4().hex[:8]}"
     files: dict[Path, Path] = {}
     with ExitStack() as stack:
         with _writing(aside.parent):
             aside.parent.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(_locked(aside.parent))
-            aside.mkdir(exist_ok=True)
-        # This also takes the patient data that a killed run left there.
+            _clear_abandoned(aside.parent, alone=stack.enter_context(_locked(aside.parent)))
+            aside.mkdir()
         stack.callback(shutil.rmtree, aside, ignore_errors=True)
         stack.callback(_waiting.reset, _waiting.set((aside, files)))
         yield
@@ -58,16 +59,26 @@ def together(folder: PathLike) -> Iterator[None]:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Make runs that save in one folder take turns, where the system can lock a folder."""
+def _locked(folder: Path) -> Iterator[bool]:
+    """Make runs that save in one folder take turns. False where the system cannot lock it."""
     with ExitStack() as stack:
+        locked = False
         if sys.platform != "win32":
             import fcntl
 
             with suppress(OSError):
                 stack.callback(os.close, handle := os.open(folder, os.O_RDONLY))
                 fcntl.flock(handle, fcntl.LOCK_EX)
-        yield
+                locked = True
+        yield locked
+
+
+def _clear_abandoned(folder: Path, *, alone: bool) -> None:
+    """Remove the patient data that killed runs left. Unless `alone`, a new folder may be in use."""
+    for left in folder.glob(f"{_ASIDE}*"):
+        with suppress(OSError):
+            if alone or time.time() - left.stat().st_mtime > _ABANDONED_SECONDS:
+                shutil.rmtree(left)
 
 
 def _replace_all(files: dict[Path, Path]) -> None:
