@@ -84,6 +84,13 @@ def test_header_that_may_be_garbled_is_noted(write):
     assert "--encoding" in read_cohort(write("ID;Âge;Sexe\n1;50;F\n", encoding="cp1252")).notes[0]
 
 
+def test_names_that_may_be_garbled_are_noted_under_an_english_header(write):
+    path = write("id,name,age\n1,王伟,50\n", encoding="gb18030")
+    assert "--encoding" in read_cohort(path).notes[0]
+    assert not read_cohort(path, encoding="gb18030").notes
+    assert not read_cohort(write("id,name,age\n1,José Muñoz,50\n", encoding="cp1252")).notes
+
+
 def test_totals_keep_their_line_but_give_no_values(read, values):
     cohort = read("name,age,sex\nAnn,50,F\nMin,40,M\nMean,45,\nSD,5,\nMin,40,\nMax,50,\n")
     assert values(cohort, "age") == [50, 40, None, None, None, None]

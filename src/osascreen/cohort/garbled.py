@@ -25,9 +25,10 @@ def refuse_garbled(sheet: Sheet, columns: Sequence[Column]) -> None:
 def garbled_note(sheet: Sheet, columns: Sequence[Column]) -> list[str]:
     if not sheet.guessed_encoding or _is_proven(columns):
         return []
-    if all(column.name.isascii() and not _foreign_faults(column) for column in columns):
-        return []
     guess = sheet.guessed_encoding
+    # Western names are read well, but a few Chinese names are usually taken for Korean.
+    if guess == "cp1252" and all(c.name.isascii() and not _foreign_faults(c) for c in columns):
+        return []
     return [f"read as {guess}, which may be wrong. If letters look garbled, add {_REMEDY}."]
 
 
