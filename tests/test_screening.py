@@ -178,3 +178,14 @@ def test_a_cohorts_frames_are_copies(clinic):
     table.loc[0, "bmi"], others.loc[0, "remark"] = 60.0, "changed"
     assert (cohort["bmi"][0], cohort.others["remark"][0]) == (clinic(5)["bmi"][0], "seen")
     pd.testing.assert_frame_equal(screen(cohort).table, before)
+
+
+def test_contributions_are_a_frame_in_the_order_of_the_cohort():
+    result = screen(pd.DataFrame({"age": [30, 70], "sex": "male", "bmi": 28}))
+    assert result.contributions.shape == (2, 4)
+    first, second = result.contributions.iloc[result.order]["age"]
+    assert first > 0 > second
+
+
+def test_printing_a_cohort_shows_no_patient():
+    assert repr(read_cohort(DEMO)) == "Cohort(synthetic-waiting-list.csv: 40 rows)"

@@ -12,6 +12,7 @@ import pandas as pd
 
 from osascreen.arrays import Floats, Ints
 from osascreen.cohort.fields import FIELDS
+from osascreen.plurals import counted
 
 Columns = Mapping[str, Any]
 """An array for each name, with an entry for each patient."""
@@ -42,6 +43,9 @@ class Cohort:
     as_of: date
     """The day on which waiting times, and ages without a visit date, are taken."""
     ages_assume_today: bool = False
+
+    def __repr__(self) -> str:
+        return f"Cohort({', '.join(self.names)}: {counted(len(self), 'row')})"
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -74,8 +74,13 @@ class Listing:
         )
 
     @cached_property
-    def contributions(self) -> dict[str, Floats]:
+    def contributions(self) -> pd.DataFrame:
         """What each input added to the logit, against the model's average patient."""
+        return pd.DataFrame(self.shares)
+
+    @cached_property
+    def shares(self) -> dict[str, Floats]:
+        """The columns of `contributions`, without the cost of a frame."""
         shares = self.model.contributions(self.values)
         shares[self.triage.minor] = np.nan
         return dict(zip((each.name for each in self.model.card.inputs), shares.T, strict=True))

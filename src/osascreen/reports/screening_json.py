@@ -54,7 +54,7 @@ def _records(listing: Listing) -> Iterator[str]:
     flat = listing.table.join(ranked(listing, more))
     nested = {
         "inputs": pd.DataFrame(listing.values),
-        "contributions": pd.DataFrame(listing.contributions),
+        "contributions": listing.contributions,
         "other_columns": listing.cohort.others.replace("", None),
     }
     for start in range(0, len(flat), _ROWS_AT_ONCE):

@@ -55,7 +55,7 @@ def result_at(listing: Listing, position: int) -> Result:
             for name, s in listing.scores.items()
         },
         inputs={name: rounded(each[position]) for name, each in listing.values.items()},
-        contributions={name: rounded(v[position]) for name, v in listing.contributions.items()},
+        contributions={name: rounded(each[position]) for name, each in listing.shares.items()},
     )
 
 
