@@ -26,6 +26,15 @@ def test_a_score_is_compared_only_on_those_asked_its_items(clinic):
     assert "STOP-Bang" in result.assessment.not_compared
 
 
+@pytest.mark.parametrize("asked", ["snoring", "loud_snoring"])
+def test_a_snoring_question_that_was_not_asked_is_not_described(clinic, asked):
+    others = dict.fromkeys(["tired", "observed_apnea", "hypertension"], "no")
+    result = evaluate(clinic().assign(**{asked: ["yes", "no"] * 150}, **others))
+    described = {each.name for each in result.assessment.characteristics}
+    assert described & {"snoring", "loud_snoring"} == {asked}
+    assert ("stop_bang" in described) == (asked == "loud_snoring")
+
+
 def test_another_index_than_the_models_is_named(clinic):
     result = evaluate(clinic().rename(columns={"ahi": "REI"}))
     assert "predicts AHI ≥ 15, and is tested on REI ≥ 15" in result.study.notes[0]
@@ -56,6 +65,7 @@ def test_a_sex_with_few_cases_is_referred_and_the_shortfall_is_given(clinic):
     table = clinic(100)
     women = ((table["sex"] == "female") & (table["ahi"] >= 15)).to_numpy()
     result = calibrate(table)
+    assert f"for women rests on {women.sum()} cases." in " ".join(result.study.notes)
     assert f"More cases in women needed: {30 - women.sum()}." in " ".join(result.study.notes)
     assert (screen(table, result.model).triage.decision[women] == "refer").all()
 

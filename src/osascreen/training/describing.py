@@ -7,6 +7,7 @@ import numpy as np
 
 from osascreen.arrays import Bools
 from osascreen.evaluation import Study
+from osascreen.plurals import counted
 from osascreen.risk.card import Card
 from osascreen.risk.learners import LABELS
 from osascreen.risk.model import Model
@@ -81,7 +82,7 @@ def short_of_cases(judge: Judge, rows: Bools, card: Card) -> list[str]:
         cases = int((rows & (judge.truth.y == 1) & (male == value)).sum())
         if cases < ENOUGH_CASES:
             notes.append(
-                f"Cases in {sex}: {cases}. That is too few to set their threshold, so it errs "
-                f"towards referring. More cases in {sex} needed: {ENOUGH_CASES - cases}."
+                f"The main threshold for {sex} rests on {counted(cases, 'case')}. That is too few, "
+                f"so it errs towards referring. More cases in {sex} needed: {ENOUGH_CASES - cases}."
             )
     return notes

@@ -20,6 +20,15 @@ from osascreen.training.fingerprint import Fingerprint
 from osascreen.training.outcomes import Truth
 from osascreen.training.units import find_units
 
+# Where a clinic asks another question about snoring, only one answer to it settles this item.
+# Any figure on those patients would choose them by that answer.
+_SNORING_ITEMS = {
+    **dict.fromkeys(["snoring", "nosas"], ("snoring", "berlin_1")),
+    **dict.fromkeys(["loud_snoring", "goal"], ("loud_snoring", "berlin_2")),
+    "stop_bang": ("loud_snoring", "berlin_2", "stop_bang"),
+    "osa50": ("bothersome_snoring", "berlin_4"),
+}
+
 
 @dataclass(frozen=True)
 class Judge:
@@ -52,6 +61,11 @@ class Judge:
     def fingerprint(self) -> Fingerprint:
         return Fingerprint.of(self.patients)
 
+    def was_asked(self, name: str) -> bool:
+        """False for a field or score that rests on a snoring question which the table lacks."""
+        items = _SNORING_ITEMS.get(name)
+        return items is None or any(map(self.patients.cohort.has, items))
+
     def count(self, rows: Bools) -> tuple[int, int]:
         """The patients among `rows` who are cases, and those who are not."""
         cases, others = (len(np.unique(self.units[rows & (self.truth.y == y)])) for y in (1, 0))
@@ -81,6 +95,7 @@ class Judge:
         """What the patients are described and grouped by."""
         cohort, outcome = self.patients.cohort, self.truth.outcome
         table = self.patients.values(field_input(name) for name in PATIENT_LABELS)
+        table[[name for name in PATIENT_LABELS if not self.was_asked(name)]] = np.nan
         if outcome.cutoff is not None:
             table["ahi"] = cohort[outcome.index]
         kinds = {n: "boolean" if FIELDS[n].kind == "flag" else "Float64" for n in PATIENT_LABELS}

@@ -19,14 +19,6 @@ from osascreen.training.judging import Judge
 from osascreen.training.result import Evaluation
 
 _MOST_EXPLAINED = 2000
-# Where a clinic asks another question about snoring, only one answer to it settles this item.
-# Comparing a score on those patients would choose them by that answer.
-_SNORING_ITEMS = {
-    "stop_bang": ("loud_snoring", "berlin_2", "stop_bang"),
-    "nosas": ("snoring", "berlin_1"),
-    "goal": ("loud_snoring", "berlin_2"),
-    "osa50": ("bothersome_snoring", "berlin_4"),
-}
 
 
 def measure(
@@ -56,7 +48,7 @@ def measure(
         decision=decision,
         rank=triage.rank,
         patients=judge.characteristics(),
-        comparators=[*_published(patients), *rivals],
+        comparators=[*_published(judge), *rivals],
         excluded={"under 18": minor},
         by_site=by_site,
         by_machine=patients.machines is not None,
@@ -90,13 +82,11 @@ def rival(
     return Screener(name, label, prediction.probability, decided, role, is_probability=True)
 
 
-def _published(patients: Patients) -> list[Screener]:
+def _published(judge: Judge) -> list[Screener]:
     """Each score, on the patients who were asked all of its items."""
-    screeners, cohort = [], patients.cohort
-    for name, score in patients.scores.items():
-        total = score.exact()
-        if name in _SNORING_ITEMS and not any(map(cohort.has, _SNORING_ITEMS[name])):
-            total = np.full(len(total), np.nan)
+    screeners = []
+    for name, score in judge.patients.scores.items():
+        total = np.where(judge.was_asked(name), score.exact(), np.nan)
         referred = np.where(np.isnan(total), np.nan, total >= score.positive_from)
         screeners.append(Screener(name, score.label, total, referred, "published"))
     return screeners
