@@ -111,6 +111,10 @@ def test_the_first_screen_gives_referred_found_and_missed_per_100(full, page):
     assert "The control “background alone” should do no better than chance" in first_screen
 
 
+def test_warnings_come_before_notes(page):
+    assert page.index('<p class="note warning">The control') < page.index('<p class="note">')
+
+
 def test_the_report_says_whether_each_source_adds_anything(page):
     text = words(page)
     assert "do not show that the rest of the evidence (profile photo) adds anything" in text

@@ -229,3 +229,10 @@ def test_taipei_reaches_its_nested_auroc(shared):
 def test_bariatric_class_codes_are_refused(shared):
     with pytest.raises(InputError, match="class codes"):
         train(shared / "tables/bariatric.csv")
+
+
+def test_what_a_source_adds_to_the_clinical_fields_is_reported_first(clinic, informed):
+    source = informed(np.random.default_rng(0).normal(size=100))
+    result = train(clinic(100), ["clinical", source], protocol=Protocol("logistic", holdout=0.2))
+    alone = [name for name, each in result.assessment.comparisons.items() if each.role == "source"]
+    assert alone == ["clinical", "signal"]

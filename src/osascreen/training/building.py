@@ -102,11 +102,11 @@ class Builder:
                 variants[needs] = fit_variant(needs, "logistic", own, plain).variant
         alone = {}
         if compare and len(sources) + bool(self.clinical) > 1:
-            single = {name: self.needs([name], clinical=False) for name in sources}
-            alone = {name: variants[needs] for name, needs in single.items() if needs in variants}
             if self.clinical:
                 others, best = self._choose(self.needs([]), data)
                 alone["clinical"] = others[best].variant
+            single = {name: self.needs([name], clinical=False) for name in sources}
+            alone |= {name: variants[needs] for name, needs in single.items() if needs in variants}
         model = Model(replace(self.card, learner=chosen), list(variants.values()), fitted)
         return Built(model, values, candidates, alone)
 

@@ -29,7 +29,8 @@ class Truth:
 
     def caveat(self, given: str) -> str:
         """The `given` words, and then each of `caveats` that they lack."""
-        return " ".join([given, *(each for each in self.caveats if each not in given)]).strip()
+        said = [given.strip(), *(each for each in self.caveats if each not in given)]
+        return " ".join(f"{each.rstrip('.')}." for each in said if each)
 
 
 def read_truth(

@@ -112,6 +112,10 @@ def test_nested_probabilities_are_not_shifted_by_undersampling(result, patients)
     np.testing.assert_allclose(table["mean_probability"], patients["outcome"][4:].mean(), atol=0.07)
 
 
+def test_the_users_caveat_ends_before_ours_begins(result):
+    assert result.report.caveat == f"<b>Ours</b>. {SYNTHETIC}"
+
+
 def test_saved_study_has_each_figure_and_carries_its_caveat(result, tmp_path):
     names = {path.name for path in result.save(tmp_path)}
     panels = ("2a", "2b", "2c", "2d", "3a", "3b", "4a", "4b")
