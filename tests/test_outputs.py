@@ -118,3 +118,9 @@ def test_a_folder_in_the_way_is_a_message_and_is_kept(folder):
     with pytest.raises(InputError, match=r"Cannot write .*new\.json"):
         save(folder, "later")
     assert contents(folder) == EARLIER | {"new.json/mine.txt": "mine"}
+
+
+def test_a_file_given_as_the_folder_is_a_message_and_is_kept(folder):
+    with pytest.raises(InputError, match="Results go in a folder"):
+        save(folder / "a.csv", "later")
+    assert contents(folder) == EARLIER

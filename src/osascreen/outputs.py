@@ -129,11 +129,15 @@ def _writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        remedy = (
-            "Free some space and run the command again."
-            if error.errno in (errno.ENOSPC, errno.EDQUOT)
-            else "If it is open in another program, close it; otherwise choose another output."
-        )
+        match error.errno:
+            case errno.ENOSPC | errno.EDQUOT:
+                remedy = "Free some space and run the command again."
+            case errno.EEXIST | errno.ENOTDIR:
+                remedy = "Results go in a folder, and a file is in its way. Choose another output."
+            case _:
+                remedy = (
+                    "If it is open in another program, close it; otherwise choose another output."
+                )
         raise InputError(f"Cannot write {path}: {error.strerror or error}. {remedy}") from error
 
 
