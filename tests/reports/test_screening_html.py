@@ -91,6 +91,7 @@ def test_child_has_details_but_no_probability(report, demo):
     shown = details(report(demo), "DEMO-09")
     assert "the model does not apply" in shown.inner_text()
     assert "%" not in shown.inner_text()
+    assert "Published scores" not in shown.inner_text()
 
 
 def test_keyboard_alone_finds_opens_and_closes_a_patient(report, demo):

@@ -31,6 +31,12 @@ def test_an_unanswered_question_is_not_counted_as_no(desk):
     assert desk.post("patient/result", **MAN, tired="perhaps").status_code == 422
 
 
+def test_a_child_is_not_shown_scores_that_are_for_adults(desk):
+    for route in ("patient/result", "patient/report"):
+        assert "Published scores" in desk.words(route, **MAN)
+        assert "Published scores" not in desk.words(route, **MAN | {"age": "12"})
+
+
 def test_the_form_cannot_name_a_file_on_the_server(desk):
     said = desk.words("patient/result", **MAN, front="face.jpg", front_photo="face.jpg")
     assert "photo" not in said

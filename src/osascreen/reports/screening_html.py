@@ -53,6 +53,7 @@ def _patients(listing: Listing) -> dict[str, Any]:
         **{name: table[name] for name in ("row", "id", "rank", "decision", "problems")},
         "slot": table["slot"] == "yes" if "slot" in table else np.zeros(len(table), dtype=bool),
         "tier": listing.triage.tier[order],
+        "minor": listing.triage.minor[order],
         "reasons": short_reasons(listing),
         "probability": table["probability"],
         "threshold": prediction.threshold[order].round(4),

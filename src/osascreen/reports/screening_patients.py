@@ -53,6 +53,7 @@ def _patients(listing: Listing, positions: Iterable[int]) -> Iterator[dict[str, 
         yield {
             **{name: column[line] for name, column in table.items()},
             "result": words.RESULTS[Tier(listing.triage.tier[at])],
+            "is_minor": listing.triage.minor[at],
             "threshold": listing.prediction.threshold[at],
             "could_change": listing.could_change[at],
             "naming": {name: column[line] for name, column in naming.items() if column[line]},

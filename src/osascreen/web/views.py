@@ -28,6 +28,7 @@ def patient_view(listing: Listing, position: int) -> dict[str, Any]:
         "card": card,
         "tier": int(listing.triage.tier[position]),
         "reasons": shortened(result.reasons, card),
+        "is_minor": listing.triage.minor[position],
         "is_past": bool(listing.prediction.excess[position] >= 0),
         "shares": _shares(result, card),
         "pictures": {k: v[position] for k, v in listing.illustrations.items() if position in v},

@@ -63,6 +63,8 @@ function detailsRow(line) {
   }
   parts.couldChange.textContent = capital(`${get("couldChange") || "none"}.`);
   parts.scores.append(...data.scores.map((score) => scoreRow(score, line)));
+  // A low score for adults would falsely reassure about a child.
+  if (get("minor")) parts.published.remove();
 
   const fields = [{ label: "Row", value: columns.row }, ...data.entered, ...data.others];
   for (const { label, value } of fields) {
