@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -16,15 +17,20 @@ from osascreen.cohort.grid import HEADER_WITHIN, Grid, HeaderScore, as_text, pad
 from osascreen.errors import InputError
 
 _UNICODE = ["utf_8", "utf_16"]
-_WINDOWS = ["cp1252", "cp949", "gb18030"]
+WINDOWS = ("cp1252", "cp949", "gb18030")
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _OPENING_CHARACTERS = 1_000_000
 _STRAY_NULS = 5
 
 
-def read_delimited(path: Path, content: bytes, score: HeaderScore, encoding: str | None) -> Grid:
-    """Read text, split by the separator that gives the most familiar header."""
-    text, used = _decode(path, content, encoding)
+def read_delimited(
+    path: Path, content: bytes, score: HeaderScore, encoding: str | None, legacy: Sequence[str]
+) -> Grid:
+    """Read text, split by the separator that gives the most familiar header.
+
+    Without an `encoding`, it is taken to be in Unicode or in one of the `legacy` ones.
+    """
+    text, used = _decode(path, content, encoding, legacy)
     # DOS programs end a file with Ctrl-Z.
     text = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
     opening = list(islice(io.StringIO(text[:_OPENING_CHARACTERS]), HEADER_WITHIN))
@@ -45,16 +51,18 @@ def read_delimited(path: Path, content: bytes, score: HeaderScore, encoding: str
             "closed, or save it again as CSV or xlsx."
         ) from error
     form = f"{used.replace('_', '-')}, {_SEPARATORS[separator]}"
-    return Grid(as_text(cells), form, lengths, used if used in _WINDOWS and not encoding else None)
+    return Grid(as_text(cells), form, lengths, used if used in legacy and not encoding else None)
 
 
-def _decode(path: Path, content: bytes, encoding: str | None) -> tuple[str, str]:
+def _decode(
+    path: Path, content: bytes, encoding: str | None, legacy: Sequence[str]
+) -> tuple[str, str]:
     if encoding:
         try:
             return content.decode(encoding).removeprefix("\ufeff"), encoding
         except (LookupError, UnicodeError) as error:
             raise InputError(f"Cannot read {path} as {encoding}: {error}.") from error
-    matches = charset_normalizer.from_bytes(content, cp_isolation=_UNICODE + _WINDOWS, threshold=1)
+    matches = charset_normalizer.from_bytes(content, cp_isolation=[*_UNICODE, *legacy], threshold=1)
     # They come best first, but many accents can rank valid UTF-8 under cp949.
     match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
     if match is None or str(match)[:100].count("\0") > _STRAY_NULS:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from osascreen.arrays import Bools
 from osascreen.cohort.column_map import ColumnMap, section
-from osascreen.cohort.delimited import read_delimited
+from osascreen.cohort.delimited import WINDOWS, read_delimited
 from osascreen.cohort.grid import HEADER_WITHIN, Grid, HeaderScore, as_text
 from osascreen.cohort.header_rows import find_header
 from osascreen.cohort.headers import recognise
@@ -84,7 +84,8 @@ def read_sheet(
 
 def read_grid(path: Path, score: HeaderScore) -> Grid:
     """The cells of a table that is not one of patients. `score` knows its header."""
-    return _grid(path, _content(path), score, None, None)
+    # A few file names are too little to tell more encodings by: "João" passes for Chinese.
+    return _grid(path, _content(path), score, None, None, ["cp1252"])
 
 
 def _content(path: Path) -> bytes:
@@ -97,13 +98,18 @@ def _content(path: Path) -> bytes:
 
 
 def _grid(
-    path: Path, content: bytes, score: HeaderScore, encoding: str | None, sheet: str | None
+    path: Path,
+    content: bytes,
+    score: HeaderScore,
+    encoding: str | None,
+    sheet: str | None,
+    legacy: Sequence[str] = WINDOWS,
 ) -> Grid:
     if not content:
         raise InputError(f"{path} is empty. Export the table again.")
     if is_workbook(path, content):
         return read_workbook(path, content, score, sheet)
-    return read_delimited(path, content, score, encoding)
+    return read_delimited(path, content, score, encoding, legacy)
 
 
 def _familiar(columns: ColumnMap, name: str, row: Sequence[str]) -> int:

@@ -67,11 +67,7 @@ class GivenTable:
 
 def read_table(path: Path) -> GivenTable:
     """Read any file that could hold a table of patients."""
-    grid = read_grid(path, _familiar)
-    cells = grid.cells.to_numpy().tolist() or [[]]
-    if guess := grid.guessed_encoding:
-        # A few file names are too little to guess from: "João" passes for Chinese.
-        cells = [[cell.encode(guess).decode("cp1252", "replace") for cell in row] for row in cells]
+    cells = read_grid(path, _familiar).cells.to_numpy().tolist() or [[]]
     header = max(cells[:HEADER_WITHIN], key=_familiar)
     names, first = [name.lower() for name in header], cells.index(header) + 1
     rows = {

@@ -69,7 +69,7 @@ class Fingerprint:
 
     @cached_property
     def _every_digest(self) -> set[str]:
-        # The cards of release 0.1 hold runs of all the patients, in the table's order.
+        # A card may also hold runs of all the patients, in the table's order.
         orders = [*self._halves(), *(list(each.values()) for each in self.marks)]
         return {self.whole, *(digest for order in orders for digest in _runs(order, 1))}
 
