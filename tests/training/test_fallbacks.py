@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from osascreen import Protocol, screen, screening_evidence, train
+from osascreen import Protocol, patients, screen, train
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def screened(clinic, informed, monkeypatch):
     protocol = Protocol(learner="logistic", holdout=0.2)
     model = train(table, ["clinical", *sources(*signals).values()], protocol=protocol).model
     new = sources([2, 2], [0, 5])
-    monkeypatch.setattr(screening_evidence, "open_source", lambda name, *_: new[name])
+    monkeypatch.setattr(patients, "open_source", lambda name, *_: new[name])
     waiting = pd.DataFrame({"id": ["low", "high"], "age": [50, 50]})
     return screen(waiting, model, illustrate=False).table.set_index("id")
 
