@@ -306,6 +306,17 @@ def test_a_model_of_a_servers_cards_is_evaluated_and_calibrated_through_that_ser
         evaluate(taught, evidence=options)
 
 
+def test_an_exam_failed_since_training_goes_with_an_evaluations_figures(
+    served, taught, images, tmp_path
+):
+    trained, options = served
+    examined = trained.model.sources["evidence"].settings["candidate"]
+    exam = tmp_path / "exam.json"
+    exam.write_text(json.dumps({"candidate": examined, "standing": "failed"}))
+    tested = evaluate(taught, trained.model, evidence=replace(options, exam=exam), images=images)
+    assert Standing.FAILED.caution in tested.study.caveat
+
+
 def test_cards_shown_are_those_scored_when_a_server_falters(
     served, waiting, images, models, caplog
 ):

@@ -14,7 +14,13 @@ from osascreen.patients import ImageOptions, model_files
 from osascreen.risk.builtin import ModelLike, as_model
 from osascreen.risk.model import Model, Prediction
 from osascreen.risk.phrases import listed
-from osascreen.training.describing import describe, seen_before, short_of_cases, with_caveats
+from osascreen.training.describing import (
+    describe,
+    seen_before,
+    short_of_cases,
+    source_cautions,
+    with_caveats,
+)
 from osascreen.training.evaluating import apply_to
 from osascreen.training.judging import Judge
 from osascreen.training.measuring import measure, rival
@@ -154,4 +160,5 @@ def _described(model: Model, judge: Judge, values: pd.DataFrame) -> Model:
         notes=card.notes if card.name.startswith("calibrated ") else [origin, *card.notes],
     )
     sources = {name: source for name, source in model.sources.items() if name in used}
-    return with_caveats(Model(new, model.variants, sources), *judge.truth.caveats)
+    adapted = Model(new, model.variants, sources)
+    return with_caveats(adapted, *source_cautions(judge, adapted), *judge.truth.caveats)

@@ -10,7 +10,7 @@ from osascreen.risk.model import Model
 from osascreen.risk.phrases import listed
 from osascreen.training import account, splits
 from osascreen.training.building import Builder
-from osascreen.training.describing import short_of_cases, with_caveats
+from osascreen.training.describing import short_of_cases, source_cautions, with_caveats
 from osascreen.training.judging import Judge
 from osascreen.training.machines import protect
 from osascreen.training.measuring import measure, rival
@@ -75,7 +75,7 @@ def _described(model: Model, builder: Builder, taught: Bools, notes: Sequence[st
         notes=[*account.card_notes(model.card), *notes],
         is_score=_is_case_control(judge),
     )
-    cautions = [each.settings.get("caution") or "" for each in model.sources.values()]
+    cautions = source_cautions(judge, model)
     return with_caveats(replace(model, card=card), *cautions, *judge.truth.caveats)
 
 

@@ -64,6 +64,11 @@ def with_caveats(model: Model, *caveats: str) -> Model:
     return replace(model, card=replace(model.card, caveat=said))
 
 
+def source_cautions(judge: Judge, model: Model) -> list[str]:
+    """What the model's sources call for as they ran today, such as a failed exam."""
+    return [judge.patients.sources[name].settings().get("caution") or "" for name in model.sources]
+
+
 def seen_before(judge: Judge, card: Card) -> list[str]:
     if not judge.fingerprint.is_among(card.fitted_on):
         return []

@@ -8,7 +8,7 @@ from osascreen.patients import ImageOptions, model_files, prepare, sources_of
 from osascreen.risk.builtin import ModelLike, as_model
 from osascreen.risk.model import Model
 from osascreen.risk.reasons import foreign_rate
-from osascreen.training.describing import describe, seen_before, with_caveats
+from osascreen.training.describing import describe, seen_before, source_cautions, with_caveats
 from osascreen.training.judging import Judge
 from osascreen.training.measuring import measure
 from osascreen.training.outcomes import read_truth
@@ -37,6 +37,7 @@ def evaluate(
     """
     fixed = with_caveats(as_model(model, ahi).at_sensitivity(sensitivity), caveat)
     judge, values = apply_to(cohort, fixed, index, neck_by_sex, images, evidence, seed)
+    fixed = with_caveats(fixed, *source_cautions(judge, fixed))
     card, outcome = fixed.card, judge.truth.outcome
     notes = seen_before(judge, card)
     validation = (
