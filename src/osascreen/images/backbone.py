@@ -19,7 +19,6 @@ from osascreen.images.device import as_input, best_device
 DEPTH = 12
 _ATTENTION_HEADS = 6
 _PRETRAINING_GRID = 37
-_USUAL_TOKENS = 257
 _LOADING = Lock()
 
 
@@ -30,10 +29,6 @@ class Backbone:
         self.device = best_device()
         self._weights = {name: torch.from_numpy(w).to(self.device) for name, w in weights.items()}
         self._positions = cache(self._resized_positions)
-        self._packed = _has_packed_products(self.device)
-        for name, weight in self._weights.items():
-            if self._packed and weight.ndim == 2 and name.startswith("encoder."):
-                self._weights[name] = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_TOKENS)
 
     @torch.no_grad()
     def patches(self, pixels: Array, blocks: Sequence[int] = (DEPTH,)) -> Tensor:
@@ -82,28 +77,10 @@ class Backbone:
         return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
 
     def _linear(self, tokens: Tensor, name: str) -> Tensor:
-        if not self._packed:
-            return functional.linear(tokens, *self._pair(name))
-        mixed: Tensor = torch.ops.mkldnn._linear_pointwise(
-            tokens, *self._pair(name), "none", [], ""
-        )
-        return mixed
+        return functional.linear(tokens, *self._pair(name))
 
     def _normalise(self, tokens: Tensor, name: str) -> Tensor:
         return functional.layer_norm(tokens, (WIDTH,), *self._pair(name), eps=1e-6)
-
-
-def _has_packed_products(device: torch.device) -> bool:
-    """Whether oneDNN can lay out the matrices once, which saves an eighth of the work on x86.
-
-    These are the operators that `torch.compile` would use, without its need for a compiler.
-    """
-    return (
-        device.type == "cpu"
-        and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-        and hasattr(torch.ops.mkldnn, "_reorder_linear_weight")
-        and hasattr(torch.ops.mkldnn, "_linear_pointwise")
-    )
 
 
 def load_backbone(folder: str | None = None) -> Backbone:
