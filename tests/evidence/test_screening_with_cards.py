@@ -285,6 +285,7 @@ def test_model_file_names_its_language_models_and_never_their_server(
     result = screen(waiting, file, evidence=options, images=images)
     assert by_id(result)["probability"].notna()["wide"]
     assert result.accounts[0].evidence.caution == Standing.NOT_SAT.caution
+    assert " ".join(result.notes).count(Standing.NOT_SAT.caution) == 1
     assert len(models.vlm.asked) == looks
 
 

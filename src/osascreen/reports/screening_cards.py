@@ -72,4 +72,5 @@ def notes(accounts: Accounts, triage: Triage, model: Model) -> list[str]:
     else:
         role = "They do not change the decision."
     cautions = dict.fromkeys(each.caution for each in found if each.caution)
-    return [f"Evidence cards: {tally}. {role}", *cautions]
+    unsaid = [each for each in cautions if each not in model.card.caveat]
+    return [f"Evidence cards: {tally}. {role}", *unsaid]
