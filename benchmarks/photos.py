@@ -1,6 +1,6 @@
 """Time `osascreen train` on photos: the default beside OSA-Net, a second run, and peak memory.
 
-    python benchmarks/photos.py [--only speed|memory] [--whole] [--large 8 64]
+    python benchmarks/photos.py [--only speed|memory] [--large 8 64]
 
 Each figure is a whole command, from raw files to the report, start-up and controls included. The
 cohort is proxy-cohort.csv, whose label is a stand-in. Needs Linux or macOS.
@@ -15,7 +15,6 @@ from screening import Cost, measure
 
 FACES = Path(__file__).resolve().parents[2] / "shared" / "data" / "faces"
 NETWORK_TARGET, SECOND_RUN_TARGET, MEMORY_TARGET = 10, 5, 1.1
-PUBLISHED_EPOCHS, SAMPLED_EPOCHS = 100, 5
 TWELVE_MEGAPIXELS = (4032, 3024)
 
 
@@ -26,27 +25,12 @@ def train(faces: Path, output: Path, *options: object) -> Cost:
     )
 
 
-def network_seconds(faces: Path, folder: Path, epochs: int) -> float:
-    options = ("--photo-learner", "osa-net", "--epochs", epochs)
-    return train(faces, folder / f"osa-net-{epochs}", *options).seconds
-
-
-def compare_speed(faces: Path, folder: Path, first: float, *, whole: bool) -> None:
+def compare_speed(faces: Path, folder: Path, first: float) -> None:
     second = min(train(faces, folder / "default").seconds for _ in range(2))
     print(f"default: {first:.1f} s from raw files, {second:.1f} s on the same photos again")
     print(f"  the second run is {first / second:.1f}x faster (target: {SECOND_RUN_TARGET}x)")
-    if whole:
-        network = network_seconds(faces, folder, PUBLISHED_EPOCHS)
-        print(f"osa-net: {network:.0f} s from raw files, with early stopping")
-    else:
-        one, several = (network_seconds(faces, folder, epochs) for epochs in (1, SAMPLED_EPOCHS))
-        each = (several - one) / (SAMPLED_EPOCHS - 1)
-        network, even = one + (PUBLISHED_EPOCHS - 1) * each, (NETWORK_TARGET * first - one) / each
-        print(
-            f"osa-net: {network:.0f} s for {PUBLISHED_EPOCHS} epochs, scaled from {one:.1f} s for "
-            f"1 and {several:.1f} s for {SAMPLED_EPOCHS}. Early stopping ends it sooner, and the "
-            f"target needs {even + 1:.0f} epochs a fit. --whole runs it in full."
-        )
+    network = train(faces, folder / "osa-net", "--photo-learner", "osa-net").seconds
+    print(f"osa-net: {network:.0f} s from raw files, on its published schedule with early stopping")
     print(f"  the default is {network / first:.1f}x faster (target: {NETWORK_TARGET}x)")
 
 
@@ -83,7 +67,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--faces", type=Path, default=FACES, help="holds proxy-cohort.csv")
     parser.add_argument("--only", choices=["speed", "memory"])
-    parser.add_argument("--whole", action="store_true", help="run OSA-Net's whole schedule")
     parser.add_argument("--large", type=int, nargs=2, default=(8, 64), metavar=("FEW", "MANY"))
     arguments = parser.parse_args()
     # Fetches the backbone, so that no download is timed.
@@ -92,7 +75,7 @@ def main() -> None:
         faces, folder = arguments.faces, Path(temporary)
         first = train(faces, folder / "default").seconds
         if arguments.only != "memory":
-            compare_speed(faces, folder, first, whole=arguments.whole)
+            compare_speed(faces, folder, first)
         if arguments.only != "speed":
             compare_memory(faces, folder, folder / "default" / "model.osa", *arguments.large)
 
