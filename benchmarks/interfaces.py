@@ -51,6 +51,9 @@ def write_table(path: Path, rows: int, kinds: Sequence[str] = (), seed: int = 0)
 
     write_patients(rows, path, seed)
     table = pd.read_csv(path).convert_dtypes()
+    if kinds:
+        # With gaps, too few of the volunteers would be left for Park's study.
+        table = table.ffill().bfill()
     load = (table["Neck (cm)"].fillna(38) - 38) / 6 + np.random.default_rng(1).normal(size=rows)
     table["AHI"] = (15 * np.exp(0.7 * load)).clip(upper=150).round(1)
     table.assign(**{FIELDS[kind]: pictures(kind, rows) for kind in kinds}).to_csv(path, index=False)
