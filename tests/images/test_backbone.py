@@ -9,7 +9,7 @@ from safetensors.numpy import save_file
 from transformers import Dinov2Config, Dinov2Model
 
 from osascreen.errors import InputError
-from osascreen.images.backbone import load_backbone
+from osascreen.images import backbone, packing
 from osascreen.images.backbone_weights import load_weights
 from osascreen.images.device import as_input
 
@@ -19,14 +19,17 @@ def weights():
     return load_weights(None)
 
 
-def test_forward_pass_equals_that_of_transformers(weights, tmp_path):
+@pytest.mark.parametrize("processor", ["this one", "another"])
+def test_forward_pass_equals_that_of_transformers(weights, tmp_path, monkeypatch, processor):
+    if processor == "another":
+        monkeypatch.setattr(backbone, "can_pack", lambda device: False)
     Dinov2Config(hidden_size=384, num_attention_heads=6, image_size=518).save_pretrained(tmp_path)
     save_file(weights, tmp_path / "model.safetensors", {"format": "pt"})
     reference = Dinov2Model.from_pretrained(tmp_path).eval()
     pixels = np.random.default_rng(0).integers(256, size=(2, 56, 84, 3), dtype=np.uint8)
     with torch.no_grad():
         expected = reference(as_input(pixels, torch.device("cpu"))).last_hidden_state[:, 1:]
-    ours = load_backbone(str(tmp_path)).patches(pixels).flatten(1, 2).cpu()
+    ours = backbone.load_backbone(str(tmp_path)).patches(pixels).flatten(1, 2).cpu()
     torch.testing.assert_close(ours, expected, atol=2e-3, rtol=1e-3)
 
 
@@ -69,3 +72,10 @@ def test_other_weights_are_refused(tmp_path):
     save_file({"embeddings.cls_token": np.zeros(3)}, tmp_path / "model.safetensors")
     with pytest.raises(InputError, match="other weights"):
         load_weights(str(tmp_path))
+
+
+@pytest.mark.parametrize("changed", [lambda tokens: tokens, lambda tokens, *_: tokens])
+def test_a_private_operator_that_has_changed_is_not_used(monkeypatch, changed):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX2")
+    monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", changed, raising=False)
+    assert not packing.can_pack(torch.device("cpu"))

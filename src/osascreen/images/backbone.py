@@ -15,6 +15,7 @@ from torch.nn import functional
 from osascreen.arrays import Array
 from osascreen.images.backbone_weights import PATCH, WIDTH, load_weights
 from osascreen.images.device import as_input, best_device
+from osascreen.images.packing import can_pack, packed, packed_linear
 
 DEPTH = 12
 _ATTENTION_HEADS = 6
@@ -29,6 +30,10 @@ class Backbone:
         self.device = best_device()
         self._weights = {name: torch.from_numpy(w).to(self.device) for name, w in weights.items()}
         self._positions = cache(self._resized_positions)
+        self._packed = can_pack(self.device)
+        for name, weight in self._weights.items():
+            if self._packed and weight.ndim == 2 and name.startswith("encoder."):
+                self._weights[name] = packed(weight)
 
     @torch.no_grad()
     def patches(self, pixels: Array, blocks: Sequence[int] = (DEPTH,)) -> Tensor:
@@ -77,7 +82,7 @@ class Backbone:
         return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
 
     def _linear(self, tokens: Tensor, name: str) -> Tensor:
-        return functional.linear(tokens, *self._pair(name))
+        return (packed_linear if self._packed else functional.linear)(tokens, *self._pair(name))
 
     def _normalise(self, tokens: Tensor, name: str) -> Tensor:
         return functional.layer_norm(tokens, (WIDTH,), *self._pair(name), eps=1e-6)
