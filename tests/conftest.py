@@ -1,5 +1,8 @@
+import json
 import os
 import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib import import_module
 from pathlib import Path
 
@@ -50,6 +53,56 @@ def browser():
     flags = ["--disable-gpu", "--disable-background-networking"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
+def _instance(schema, definitions):
+    if "$ref" in schema:
+        return _instance(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    if "properties" in schema:
+        return {name: _instance(part, definitions) for name, part in schema["properties"].items()}
+    return schema.get("enum", ["The sign is there."])[0]
+
+
+class _LanguageModel(BaseHTTPRequestHandler):
+    """Gives the first answer that the schema allows."""
+
+    def do_GET(self):
+        self.respond({"data": []})
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if body["model"] == "stuck":
+            self.server.stuck.set()
+            self.rfile.read()
+            return
+        schema = body["response_format"]["json_schema"]["schema"]
+        message = {"content": json.dumps(_instance(schema, schema.get("$defs")))}
+        self.respond({"choices": [{"message": message, "finish_reason": "stop"}]})
+
+    def respond(self, body):
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64
+    stuck = threading.Event()
+
+    def handle_error(self, *_):
+        """Killed commands hang up."""
+
+
+@pytest.fixture(scope="session")
+def server():
+    """A mock of an OpenAI-compatible server."""
+    with _Server(("127.0.0.1", 0), _LanguageModel) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -9,10 +9,9 @@ import runpy
 import shutil
 import subprocess
 import sys
-import threading
 from dataclasses import dataclass
 from functools import cache
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -47,55 +46,6 @@ COMMANDS = {
 def command(request):
     """The name of each command that writes results."""
     return request.param
-
-
-def _instance(schema, definitions):
-    if "$ref" in schema:
-        return _instance(definitions[schema["$ref"].rpartition("/")[2]], definitions)
-    if "properties" in schema:
-        return {name: _instance(part, definitions) for name, part in schema["properties"].items()}
-    return schema.get("enum", ["The sign is there."])[0]
-
-
-class _LanguageModel(BaseHTTPRequestHandler):
-    """Gives the first answer that the schema allows."""
-
-    def do_GET(self):
-        self.respond({"data": []})
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if body["model"] == "stuck":
-            self.server.stuck.set()
-            self.rfile.read()
-            return
-        schema = body["response_format"]["json_schema"]["schema"]
-        message = {"content": json.dumps(_instance(schema, schema.get("$defs")))}
-        self.respond({"choices": [{"message": message, "finish_reason": "stop"}]})
-
-    def respond(self, body):
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 64
-    stuck = threading.Event()
-
-    def handle_error(self, *_):
-        """Killed commands hang up."""
-
-
-@pytest.fixture(scope="session")
-def server():
-    with _Server(("127.0.0.1", 0), _LanguageModel) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
-        server.shutdown()
 
 
 @pytest.fixture(scope="session")
@@ -175,7 +125,7 @@ class Launcher:
 @pytest.fixture(scope="session")
 def launcher(inputs, server, hub_cache, tmp_path_factory):
     folder = tmp_path_factory.mktemp("launcher")
-    with ThreadingHTTPServer(("127.0.0.1", 0), _LanguageModel) as hub:
+    with ThreadingHTTPServer(("127.0.0.1", 0), server.RequestHandlerClass) as hub:
         environment = {k: v for k, v in os.environ.items() if not k.endswith(SWITCHES)} | {
             "PYTHONPATH": str(HERE / "offline"),
             "PYTHONDONTWRITEBYTECODE": "1",

@@ -1,10 +1,7 @@
 """What the manual's examples take for granted: a clinic's files, and a language-model server."""
 
-import json
 import runpy
 import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
 from pathlib import Path
 
@@ -79,38 +76,6 @@ def _each_image_is_worked_on_once():
         yield
 
 
-class FirstChoice(BaseHTTPRequestHandler):
-    """An OpenAI-compatible server that takes the first choice of every field."""
-
-    def do_GET(self):
-        self.respond({"data": []})
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        schema = body["response_format"]["json_schema"]["schema"]
-
-        def fill(part):
-            if "$ref" in part:
-                return fill(schema["$defs"][part["$ref"].rpartition("/")[2]])
-            if "properties" in part:
-                return {name: fill(each) for name, each in part["properties"].items()}
-            return part.get("enum", ["The mock says so."])[0]
-
-        self.respond({"choices": [{"message": {"content": json.dumps(fill(schema))}}]})
-
-    def respond(self, body):
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture(scope="module")
-def language_server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), FirstChoice) as server:
-        server.socket.listen(64)
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield f"http://127.0.0.1:{server.server_port}/v1"
-        server.shutdown()
+@pytest.fixture
+def language_server(server):
+    return f"http://127.0.0.1:{server.server_port}/v1"
