@@ -18,7 +18,10 @@ class PhotoCropper:
     kind: Kind
     boxes: GivenBoxes
     backbone: str | None
-    version = finder_version()
+
+    @property
+    def version(self) -> str:
+        return finder_version()
 
     def guide(self, path: Path) -> GivenBox | None:
         return self.boxes.find(path)

@@ -24,7 +24,10 @@ _NO_SKULL = "No whole lateral skull was found here, so it is cropped as given bu
 class XrayCropper:
     guides: Guides
     backbone: str | None
-    version = finder_version()
+
+    @property
+    def version(self) -> str:
+        return finder_version()
 
     def guide(self, path: Path) -> Guide | None:
         guide = self.guides.find(path)

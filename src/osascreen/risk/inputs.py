@@ -87,8 +87,10 @@ def own_column(cohort: Cohort, name: str) -> pd.Series | None:
     """The text of one of the user's columns, or of `site` or `machine`."""
     if name in ("site", "machine") and name in cohort:
         return cohort[name].fillna("")
-    headers = [header for header in cohort.others if fold(str(header)) == fold(name)]
-    return cohort.others[headers[0]].fillna("").astype("str").str.strip() if headers else None
+    for header, cells in cohort.other_columns.items():
+        if fold(str(header)) == fold(name):
+            return pd.Series(cells, dtype="str", name=header).fillna("").str.strip()
+    return None
 
 
 def folded(text: pd.Series) -> pd.Series:

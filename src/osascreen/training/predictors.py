@@ -118,7 +118,7 @@ def _extra(patients: Patients, name: str, rows: Bools) -> list[Input]:
             return _own(field, cohort[field].fillna("")[rows])
         if FIELDS[field].kind in ("number", "flag", "choice", "sex"):
             return [field_input("male" if field == "sex" else field)]
-    others = ", ".join(f'"{header}"' for header in cohort.others) or "none"
+    others = ", ".join(f'"{header}"' for header in cohort.other_columns) or "none"
     raise InputError(f'"{name}" is not a column that can be an input. Unused columns: {others}.')
 
 
