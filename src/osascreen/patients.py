@@ -63,9 +63,8 @@ class Patients:
 
     def predict(self, model: Model, values: Values) -> Prediction:
         """No model applies to a child."""
-        prediction, minor = model.predict(values, self.male), is_minor(self.facts)
-        if children := np.count_nonzero(minor):
-            prediction.fill(minor, Prediction.empty(int(children)))
+        prediction = model.predict(values, self.male)
+        prediction.clear(is_minor(self.facts))
         return prediction
 
     def problems(self) -> pd.Series:

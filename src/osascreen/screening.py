@@ -151,7 +151,6 @@ def screen(
         problems=per_row(found, len(listed_cohort)),
         illustrations=illustrations,
         accounts=cards.accounts,
-        card_columns=screening_cards.columns(cards.accounts),
         slots=slots,
         other_inputs=[Path(path).absolute() for path in read if path],
     )

@@ -38,7 +38,7 @@ def check(
 
     from osascreen.cohort.column_map import ColumnMap, load_column_map
     from osascreen.cohort.questions import doubts_message, draft_column_map
-    from osascreen.cohort.reading import assemble, read_tables
+    from osascreen.cohort.reading import assemble, folders_by_field, read_tables
 
     if write_columns and write_columns.exists():
         raise InputError(f"{write_columns} exists already. Edit it, or choose another name.")
@@ -54,12 +54,7 @@ def check(
         _say(console, [f"Wrote {write_columns}. {step}, then add --columns {write_columns}.", ""])
         if unsettled:
             return
-    given = {
-        "front_photo": folders.front_photos,
-        "profile_photo": folders.profile_photos,
-        "cephalogram": folders.cephalograms,
-    }
-    by_field = {field: folder for field, folder in given.items() if folder}
+    by_field = folders_by_field(**vars(folders))
     cohort = assemble(read, column_map, as_of=tables.day, folders=by_field)
     _show_cohort(console, cohort, read, list(by_field))
 

@@ -48,17 +48,23 @@ def read_cohort(
     """
     given = [one for table in tables for one in _listed(table)]
     column_map = load_column_map(Path(columns)) if columns else ColumnMap()
+    return assemble(
+        read_tables(given, column_map, encoding, sheet),
+        column_map,
+        as_of=as_of,
+        folders=folders_by_field(front_photos, profile_photos, cephalograms),
+    )
+
+
+def folders_by_field(
+    front_photos: PathLike | None, profile_photos: PathLike | None, cephalograms: PathLike | None
+) -> dict[str, Path]:
     folders = {
         "front_photo": front_photos,
         "profile_photo": profile_photos,
         "cephalogram": cephalograms,
     }
-    return assemble(
-        read_tables(given, column_map, encoding, sheet),
-        column_map,
-        as_of=as_of,
-        folders={field: Path(folder) for field, folder in folders.items() if folder},
-    )
+    return {field: Path(folder) for field, folder in folders.items() if folder}
 
 
 def as_cohort(patients: CohortLike) -> Cohort:

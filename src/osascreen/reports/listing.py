@@ -21,6 +21,8 @@ RANKING = (
     "Within a tier, patients are ranked by how far they are past the threshold for their sex, not "
     "by the bare probability, which would push affected women down the list."
 )
+CARD_COLUMNS = {"verdict": "Cards' verdict", "cards": "Cards", "cards_caution": "Cards' caution"}
+"""Each with its heading in the workbook."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -45,7 +47,6 @@ class Listing:
     """By the source's label, then by cohort position."""
     accounts: Mapping[int, Account] = field(default_factory=dict)
     """Every row's evidence cards and photo, by cohort position. Empty if none were asked for."""
-    card_columns: Mapping[str, Array] = field(default_factory=dict)
     slots: int | None = None
     """How many of the first patients are marked for the next studies."""
     other_inputs: Sequence[Path] = ()
@@ -69,9 +70,18 @@ class Listing:
                 "problems": self.problems[order],
                 **{name: score.total_text(order) for name, score in scores},
                 **{f"{name}_risk": score.risk_text(order) for name, score in scores},
-                **{name: column[order] for name, column in self.card_columns.items()},
+                **{name: column[order] for name, column in self._card_columns().items()},
             }
         )
+
+    def _card_columns(self) -> dict[str, Array]:
+        if not self.accounts:
+            return {}
+        lines = [
+            (e.verdict.value, str(e.counts) if e.cards else e.problem or "", e.caution or "")
+            for e in (account.evidence for account in self.accounts.values())
+        ]
+        return dict(zip(CARD_COLUMNS, np.array(lines, dtype=object).T, strict=True))
 
     @cached_property
     def contributions(self) -> pd.DataFrame:

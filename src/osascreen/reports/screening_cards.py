@@ -16,9 +16,6 @@ from osascreen.risk.decision import Triage
 from osascreen.risk.model import Model
 from osascreen.scores import Answers
 
-CARD_COLUMNS = {"verdict": "Cards' verdict", "cards": "Cards", "cards_caution": "Cards' caution"}
-"""Each with its heading in the workbook."""
-
 Accounts = Mapping[int, Account]
 
 
@@ -35,17 +32,6 @@ def verdicts(accounts: Accounts) -> Answers:
     """Whether each patient's cards are positive."""
     found = np.array([account.evidence.verdict.value for account in accounts.values()])
     return Answers(found == Verdict.POSITIVE.value, found == Verdict.NEGATIVE.value)
-
-
-def columns(accounts: Accounts) -> dict[str, Array]:
-    """`CARD_COLUMNS` in cohort order, if there are accounts."""
-    if not accounts:
-        return {}
-    lines = [
-        (e.verdict.value, str(e.counts) if e.cards else e.problem or "", e.caution or "")
-        for e in (account.evidence for account in accounts.values())
-    ]
-    return dict(zip(CARD_COLUMNS, np.array(lines, dtype=object).T, strict=True))
 
 
 def cautioned(reasons: Array, accounts: Accounts, triage: Triage) -> Array:

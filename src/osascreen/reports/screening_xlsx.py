@@ -20,8 +20,7 @@ from osascreen.cohort.fields import FIELDS
 from osascreen.outputs import atomic
 from osascreen.plurals import counted
 from osascreen.reports import screening_words as words
-from osascreen.reports.listing import RANKING, Listing
-from osascreen.reports.screening_cards import CARD_COLUMNS
+from osascreen.reports.listing import CARD_COLUMNS, RANKING, Listing
 from osascreen.reports.screening_columns import (
     entered,
     leading_columns,

@@ -11,7 +11,6 @@ from osascreen.cohort.fields import ADULT_FROM, FIELDS, URGENT
 from osascreen.errors import InputError
 from osascreen.risk.model import Prediction
 from osascreen.scores import Answers, Facts, Risk, Scored
-from osascreen.scores.answers import any_yes
 from osascreen.scores.epworth import CRASH_RISK_FROM
 
 
@@ -138,7 +137,8 @@ def _symptoms(facts: Facts, scores: Mapping[str, Scored], weighed: Bools) -> lis
 
 
 def any_fired(triggers: list[Trigger]) -> Bools:
-    return any_yes([trigger.answers for trigger in triggers])
+    fired: Bools = np.logical_or.reduce([trigger.answers.yes for trigger in triggers])
+    return fired
 
 
 def _overdue(facts: Facts, max_wait: int | None) -> Bools:

@@ -45,6 +45,10 @@ class Prediction:
         for each in fields(self):
             getattr(self, each.name)[rows] = getattr(part, each.name)
 
+    def clear(self, rows: Bools) -> None:
+        if count := int(np.count_nonzero(rows)):
+            self.fill(rows, self.empty(count))
+
 
 @dataclass(frozen=True, eq=False)
 class Model:

@@ -1,6 +1,5 @@
 """A yes-or-no answer for each patient, where unknown is a value of its own."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,8 +44,3 @@ class Answers:
 
     def no_where(self, rows: Bools) -> "Answers":
         return Answers(self.yes & ~rows, self.no | rows)
-
-
-def any_yes(answers: Sequence[Answers]) -> Bools:
-    found: Bools = np.logical_or.reduce([each.yes for each in answers])
-    return found

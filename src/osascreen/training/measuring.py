@@ -38,7 +38,7 @@ def measure(
     """`predicted` leaves out the training part of a hold-out."""
     patients, y = judge.patients, judge.truth.y
     minor = is_minor(patients.facts)
-    prediction.fill(minor, Prediction.empty(int(minor.sum())))
+    prediction.clear(minor)
     triage = decide(patients.facts, patients.scores, prediction)
     decision = triage.decision if predicted is None else np.where(predicted, triage.decision, "")
     assessment = assess(
